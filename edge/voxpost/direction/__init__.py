@@ -1,0 +1,1 @@
+"""Where the talker is: front end, network, speech detector, tracker and beam."""
