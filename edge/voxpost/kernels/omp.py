@@ -1,0 +1,133 @@
+"""Matching pursuit in C: a dictionary laid out for the kernel, and the checked calls."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from voxpost.arrays import Floats, Integers
+from voxpost.errors import VoxpostError
+from voxpost.kernels import native
+
+MAX_ATOMS = 8192  # the Gram matrix then takes 256 MiB
+MAX_FRAME_SAMPLES = 8192
+MAX_SPARSITY = 1024
+
+_PANEL = 16
+_PADDING = 64
+_CACHE_LINE_BYTES = 64
+_BAD_SAMPLE, _NO_MEMORY = 1, 2
+# Outside this range of norms, a coefficient might not fit a float32.
+_NORM_RANGE = (1e-20, 1e20)
+
+
+class PackedDictionary:
+    """Atoms scaled to unit norm and interleaved, with their Gram matrix."""
+
+    def __init__(self, atoms: Floats) -> None:
+        _check_dictionary_shape(np.shape(atoms))
+        self._atoms = np.array(atoms, np.float32, order="C")
+        self._count, self._length = self._atoms.shape
+        padded = -(-self._count // _PADDING) * _PADDING
+        self._scales = np.zeros(padded, np.float32)
+        self._scales[: self._count] = _inverse_norms(self._atoms)
+        units = np.zeros((padded, self._length), np.float32)
+        np.multiply(self._atoms, self._scales[: self._count, None], out=units[: self._count])
+        self._gram = np.matmul(units, units.T, out=_aligned(padded, padded))
+        self._panels = _aligned(padded // _PANEL, self._length, _PANEL)
+        self._panels[:] = units.reshape(-1, _PANEL, self._length).transpose(0, 2, 1)
+        pointers = map(native.pointer, (self._panels, self._gram, self._scales))
+        self._struct = native.ffi.new("OmpDictionary *", (*pointers, padded, self._length))
+
+    @property
+    def atoms(self) -> Floats:
+        view = self._atoms.view()
+        view.flags.writeable = False
+        return view
+
+    def replace(self, index: int, atom: Floats) -> None:
+        """Change one atom, for the price of one row of the Gram matrix."""
+        atom = np.asarray(atom, np.float32)
+        if atom.shape != (self._length,) or not 0 <= index < self._count:
+            raise VoxpostError(f"atom {index} of shape {atom.shape} does not fit the dictionary")
+        self._scales[index] = scale = _inverse_norms(atom[None])[0]
+        self._atoms[index] = atom
+        self._panels[index // _PANEL, :, index % _PANEL] = unit = atom * scale
+        row = self._atoms @ unit * self._scales[: self._count]
+        self._gram[index, : self._count] = self._gram[: self._count, index] = row
+
+    def encode(
+        self, frames: Floats, sparsity: int, residual_energy: float | Floats, positive: bool
+    ) -> tuple[Integers, Floats]:
+        frames = np.ascontiguousarray(frames, np.float32)
+        if frames.ndim != 2 or frames.shape[1] != self._length:
+            raise VoxpostError(
+                f"frames must have the shape (n, {self._length}), not {frames.shape}"
+            )
+        if not isinstance(sparsity, int | np.integer) or not 1 <= sparsity <= MAX_SPARSITY:
+            raise VoxpostError(f"sparsity must be a whole number from 1 to {MAX_SPARSITY}")
+        targets = _targets(residual_energy, len(frames))
+        indices = np.empty((len(frames), sparsity), np.int32)
+        coefficients = np.empty(indices.shape, np.float32)
+        status = native.kernel("omp_encode")(
+            self._struct, native.pointer(frames), *indices.shape, native.pointer(targets),
+            positive, native.pointer(indices), native.pointer(coefficients),
+        )  # fmt: skip
+        if status == _BAD_SAMPLE:
+            raise VoxpostError("the frames hold NaN, infinite or absurdly large samples")
+        if status == _NO_MEMORY:
+            raise MemoryError
+        return indices, coefficients
+
+    def decode(self, indices: Integers, coefficients: Floats) -> Floats:
+        indices, coefficients = np.asarray(indices), np.ascontiguousarray(coefficients, np.float32)
+        if (
+            indices.ndim != 2
+            or indices.shape != coefficients.shape
+            or indices.dtype.kind not in "iu"
+        ):
+            raise VoxpostError("codes are integer indices and coefficients, both (n, sparsity)")
+        if indices.dtype != np.int32:  # an index out of range must stay out of range
+            indices = np.clip(indices.astype(np.int64), -1, self._count)
+        frames = np.empty((len(indices), self._length), np.float32)
+        if native.kernel("omp_decode")(
+            native.pointer(self._atoms), self._count, self._length,
+            native.pointer(np.ascontiguousarray(indices, np.int32)), native.pointer(coefficients),
+            *indices.shape, native.pointer(frames),
+        ):  # fmt: skip
+            raise VoxpostError(f"an index is outside the dictionary's {self._count} atoms")
+        return frames
+
+
+def _check_dictionary_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2 or 0 in shape:
+        raise VoxpostError(f"a dictionary has one atom a row, not the shape {shape}")
+    if shape[0] > MAX_ATOMS or shape[1] > MAX_FRAME_SAMPLES:
+        raise VoxpostError(
+            f"a dictionary of {shape[0]} atoms of {shape[1]} samples is over the limit of "
+            f"{MAX_ATOMS} atoms of {MAX_FRAME_SAMPLES}"
+        )
+
+
+def _inverse_norms(atoms: Floats) -> Floats:
+    """Zero for an empty atom, which is then never chosen."""
+    norms = np.sqrt(np.einsum("ij,ij->i", atoms, atoms, dtype=np.float64))
+    if not norms.max() <= _NORM_RANGE[1]:
+        raise VoxpostError("the dictionary holds NaN, infinite or absurdly large values")
+    return 1 / np.where(norms < _NORM_RANGE[0], np.inf, norms)
+
+
+def _targets(residual_energy: float | Floats, count: int) -> Floats:
+    targets = np.asarray(residual_energy, np.float64)
+    if targets.shape not in ((), (count,)) or not (targets >= 0).all():
+        raise VoxpostError("residual_energy must be 0 or more: one number, or one for each frame")
+    return np.full(count, targets)
+
+
+def _aligned(*shape: int) -> Floats:
+    """Empty, and on a cache line's edge: a load that straddles two lines costs double."""
+    size = math.prod(shape)
+    memory = np.empty(size + _CACHE_LINE_BYTES, np.float32)
+    start = -memory.ctypes.data % _CACHE_LINE_BYTES // memory.itemsize
+    return memory[start : start + size].reshape(shape)

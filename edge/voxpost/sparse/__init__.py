@@ -1,0 +1,1 @@
+"""Sparse coding: the coder, the speech dictionary, the denoiser and the archives."""
