@@ -1,0 +1,5 @@
+"""`python -m voxpost` is the `voxpost` command."""
+
+from voxpost.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Audio in and out: files, sound cards, boards and channel health."""

@@ -1,0 +1,181 @@
+"""Audio files and pipes, read and written in blocks."""
+
+import os
+import shlex
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import soundfile
+
+from voxpost.arrays import Floats
+from voxpost.errors import VoxpostError
+from voxpost.outputs import new_file
+from voxpost.timing import RATE
+
+STANDARD_INPUT = Path("-")
+MIN_RATE, MAX_RATE = 8000, 384000
+MAX_CHANNELS = 32
+MAX_HOURS = 48
+MAX_AMPLITUDE = 2.0**16  # admits float files that were scaled like 16-bit integers
+FILE_BLOCK_S, PIPE_BLOCK_S = 2.0, 0.1  # a pipe may be live, and someone may be waiting
+SWITCH_CHANNEL_RATIO = 4.0
+
+
+class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
+    """soundfile seeks after each read of a seekable file, which garbles MP3 and slows FLAC."""
+
+    def seekable(self) -> bool:
+        return False
+
+
+class AudioFile:
+    """An open recording; `-` is standard input. It can be read through once."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._file, self.is_pipe = _open(path)
+        self.rate: int = self._file.samplerate
+        self.channels: int = self._file.channels
+        self.format: str = self._file.format
+        self.subtype: str = self._file.subtype
+        # A program that writes to a pipe cannot know the length when it writes the header.
+        known = not self.is_pipe and self._file.frames < 2**62
+        self.seconds: float | None = self._file.frames / self.rate if known else None
+        self.frames_read = 0
+        self._check_limits()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def blocks(self, rate: int = RATE) -> Iterator[Floats]:
+        """float32 blocks of (samples, channels), resampled to `rate`."""
+        return resampled(self._decoded(), self.rate, rate, self.channels)
+
+    def mono_blocks(self, rate: int = RATE) -> Iterator[Floats]:
+        """float32 blocks of the strongest channel, resampled to `rate`."""
+        return resampled(strongest_channel(self._decoded()), self.rate, rate)
+
+    def _decoded(self) -> Iterator[Floats]:
+        block_frames = int(self.rate * (PIPE_BLOCK_S if self.is_pipe else FILE_BLOCK_S))
+        while len(block := self._read(block_frames)):
+            if not -MAX_AMPLITUDE <= block.min() <= block.max() <= MAX_AMPLITUDE:
+                raise VoxpostError(f"{self.path}: has NaN, infinite or absurdly large samples")
+            self.frames_read += len(block)
+            yield block
+        if not self.frames_read:
+            raise VoxpostError(f"{self.path}: has a header but no samples")
+
+    def _read(self, frames: int) -> Floats:
+        try:
+            block: Floats = self._file.read(frames, "float32", always_2d=True)
+        except soundfile.LibsndfileError as error:
+            raise VoxpostError(f"{self.path}: is cut short or damaged ({_why(error)})") from error
+        return block
+
+    def _check_limits(self) -> None:
+        if not MIN_RATE <= self.rate <= MAX_RATE:
+            fault = f"its rate of {self.rate} Hz is outside {MIN_RATE} to {MAX_RATE} Hz"
+        elif self.channels > MAX_CHANNELS:
+            fault = f"its {self.channels} channels are over the limit of {MAX_CHANNELS}"
+        elif (self.seconds or 0) > MAX_HOURS * 3600:
+            fault = f"is longer than the limit of {MAX_HOURS} hours"
+        else:
+            return
+        self._file.close()
+        raise VoxpostError(f"{self.path}: {fault}")
+
+
+def read_mono(path: Path, rate: int = RATE) -> Floats:
+    """A whole recording in memory: for clips and training sets, not for hours."""
+    with AudioFile(path) as audio:
+        return np.concatenate(list(audio.mono_blocks(rate)))
+
+
+def strongest_channel(blocks: Iterable[Floats]) -> Iterator[Floats]:
+    """Pick a channel, where a mix would cancel an inverted one and comb-filter spaced ones."""
+    energy: Any = 0.0
+    chosen = 0
+    for block in blocks:
+        if block.shape[1] > 1:
+            energy = energy + block.var(axis=0, dtype=np.float64) * len(block)
+            if energy.max() > SWITCH_CHANNEL_RATIO * energy[chosen]:
+                chosen = int(energy.argmax())
+        yield np.ascontiguousarray(block[:, chosen])
+
+
+def resampled(
+    blocks: Iterable[Floats], from_rate: int, to_rate: int, channels: int = 1
+) -> Iterator[Floats]:
+    """The same stream at another rate, aligned with the first and of the same duration."""
+    if from_rate == to_rate:
+        yield from blocks
+        return
+    import soxr
+
+    stream = soxr.ResampleStream(from_rate, to_rate, channels)
+    block = None
+    for block in blocks:
+        yield stream.resample_chunk(block)
+    if block is not None:
+        yield stream.resample_chunk(block[:0], last=True)
+
+
+@contextmanager
+def audio_writer(
+    path: Path,
+    rate: int = RATE,
+    channels: int = 1,
+    *,
+    subtype: str | None = None,
+    overwrite: bool = False,
+    inputs: Iterable[Path] = (),
+) -> Iterator[Any]:
+    """A `soundfile.SoundFile`, in the format that the suffix names. It appears only when whole."""
+    suffix = path.suffix[1:].upper()
+    kind = "AIFF" if suffix == "AIF" else suffix
+    if kind not in soundfile.available_formats() or kind == "RAW":
+        raise VoxpostError(f"{path}: end the name in .wav, .flac, .ogg, .mp3 or .aiff")
+    if subtype and not soundfile.check_format(kind, subtype):
+        subtype = None
+    with new_file(path, overwrite=overwrite, inputs=inputs) as draft:
+        try:
+            name = os.fsencode(draft)
+            with soundfile.SoundFile(name, "w", rate, channels, subtype, format=kind) as file:
+                yield file
+        except soundfile.LibsndfileError as error:
+            raise VoxpostError(f"{path}: cannot be written ({_why(error)})") from error
+
+
+def _open(path: Path) -> tuple[Any, bool]:
+    piped = path == STANDARD_INPUT
+    try:
+        descriptor = os.dup(0) if piped else os.open(path, os.O_RDONLY)
+    except OSError as error:
+        raise VoxpostError(f"{path}: {error.strerror}") from error
+    try:
+        # libsndfile owns the descriptor from here, and closes it on failure too.
+        return _Sequential(descriptor), piped or not path.is_file()
+    except soundfile.LibsndfileError as error:
+        raise VoxpostError(f"{path}: {_why_unreadable(path, error)}") from error
+
+
+def _why_unreadable(path: Path, error: Any) -> str:
+    if path.is_dir():
+        return "is a folder"
+    if not path.is_file():
+        return f"is not a WAV stream ({_why(error)}); pipe from `arecord -t wav` or `sox -t wav -`"
+    if not path.stat().st_size:
+        return "is empty"
+    source = path.absolute()
+    convert = shlex.join(["ffmpeg", "-i", str(source), f"{source.with_suffix('')}-converted.wav"])
+    return f"cannot be read as audio ({_why(error)}); if it is M4A or the like, run: {convert}"
+
+
+def _why(error: Any) -> str:
+    return str(error.error_string).removeprefix("Error : ").rstrip(".")

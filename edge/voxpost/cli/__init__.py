@@ -1,0 +1,1 @@
+"""The `voxpost` command: parse, call, print."""

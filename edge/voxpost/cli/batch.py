@@ -1,0 +1,104 @@
+"""Runs one job over many files and folders, on every core, carrying on past a bad file."""
+
+import os
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from voxpost.cli import console
+from voxpost.errors import VoxpostError, describe
+
+Record: TypeAlias = dict[str, Any]
+Job: TypeAlias = Callable[[Path], Record]
+
+# Formats that we cannot read are listed too, so that they get a message and are not passed over.
+AUDIO_SUFFIXES = frozenset(
+    [
+        ".aac",
+        ".aif",
+        ".aifc",
+        ".aiff",
+        ".amr",
+        ".au",
+        ".caf",
+        ".flac",
+        ".m4a",
+        ".mp3",
+        ".oga",
+        ".ogg",
+        ".opus",
+        ".rf64",
+        ".w64",
+        ".wav",
+        ".wave",
+        ".webm",
+        ".wma",
+    ]
+)
+FILES_PER_WORKER = 8  # with fewer, starting a process costs more than it saves
+
+_worker_job: Job
+
+
+def run_batch(
+    names: Sequence[str], job: Job, as_text: Callable[[Record], str], *, as_json: bool
+) -> int:
+    """Print `{"file": name, **job(path)}` for each file, in order. Returns the exit status."""
+    files, status = [], 0
+    for name in names:
+        if not (found := audio_files(name)):
+            console.complain(f"{name}: the folder has no audio files")
+            status = 1
+        files += found
+    for outcome in console.with_progress(_outcomes(files, job), len(files), "file"):
+        if isinstance(outcome, str):
+            console.complain(outcome)
+            status = 1
+        else:
+            console.emit(outcome, as_text(outcome), as_json=as_json)
+    return status
+
+
+def audio_files(name: str) -> list[str]:
+    """The name as it was typed or, for a folder, the audio files below it."""
+    folder = Path(name)
+    if not name or not folder.is_dir():
+        return [name]
+    return sorted(
+        str(path)
+        for path in folder.rglob("*")
+        # macOS leaves a hidden "._" twin beside each file that it copies.
+        if path.suffix.lower() in AUDIO_SUFFIXES and not path.name.startswith(".")
+        if not path.is_dir()
+    )
+
+
+def _outcomes(files: list[str], job: Job) -> Iterator[Record | str]:
+    workers = min(len(os.sched_getaffinity(0)), len(files) // FILES_PER_WORKER)
+    if workers < 2:
+        yield from (_attempt(job, name) for name in files)
+        return
+    import multiprocessing
+
+    # Forked workers inherit the job and its loaded models, so nothing has to be pickled.
+    with multiprocessing.get_context("fork").Pool(workers, _start_worker, (job,)) as pool:
+        yield from pool.imap(_attempt_in_worker, files, chunksize=4)
+
+
+def _attempt(job: Job, name: str) -> Record | str:
+    try:
+        return {"file": name, **job(Path(name))}
+    except (VoxpostError, OSError) as error:
+        message = describe(error)
+        return message if message.startswith(f"{Path(name)}:") else f"{name}: {message}"
+
+
+def _start_worker(job: Job) -> None:
+    global _worker_job
+    _worker_job = job
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the pool
+
+
+def _attempt_in_worker(name: str) -> Record | str:
+    return _attempt(_worker_job, name)

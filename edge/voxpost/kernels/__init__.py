@@ -1,0 +1,1 @@
+"""C kernels, and the wrappers that check what goes into them."""

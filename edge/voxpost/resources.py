@@ -1,0 +1,9 @@
+"""Where the shipped models, board files, units and fixtures are."""
+
+from importlib.resources import files
+from pathlib import Path
+
+
+def data_path(folder: str, *names: str) -> Path:
+    """A shipped file or folder under `models`, `firmware_cfg`, `systemd` or `fixtures`."""
+    return Path(str(files("voxpost"))).joinpath("data", folder, *names)

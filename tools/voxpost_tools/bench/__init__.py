@@ -1,0 +1,1 @@
+"""Voxpost beside its peers, in one run."""

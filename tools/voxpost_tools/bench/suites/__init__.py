@@ -1,0 +1,1 @@
+"""One module a benchmark, each with `run(options) -> Iterator[Row]`."""

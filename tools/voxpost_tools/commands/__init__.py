@@ -1,0 +1,1 @@
+"""One module a command: `train_voice.py` is `voxpost-tools train voice`."""

@@ -1,0 +1,115 @@
+"""Turns a trained network into a Voxpost model file, with its card beside it."""
+
+import io
+import json
+import zipfile
+from collections.abc import Mapping, Sequence
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from voxpost import inference, probes
+from voxpost.arrays import Floats
+from voxpost.outputs import new_file
+
+
+@dataclass(frozen=True)
+class Card:
+    """What a reader needs to trust or rebuild a model. The fields are Markdown."""
+
+    title: str
+    description: str
+    data: str
+    credits: Sequence[str]
+    command: str
+    scores: str
+
+    def markdown(self) -> str:
+        credit_lines = "".join(f"\n- {line}" for line in self.credits)
+        return (
+            f"# {self.title}\n\n{self.description}\n\n## Data\n\n{self.data}\n{credit_lines}\n\n"
+            f"## Rebuild\n\n```sh\n{self.command}\n```\n\n## Scores\n\n{self.scores}\n"
+        )
+
+
+def to_int8(model: Any, samples: Sequence[Sequence[Floats]], *, float_io: bool = True) -> bytes:
+    """Full-integer TFLite from a Keras model. Each sample lists the inputs of one call.
+
+    With `float_io` TFLite quantises the inputs itself, which is quicker than numpy for small ones.
+    """
+    import tensorflow as tf
+
+    converter = tf.lite.TFLiteConverter.from_keras_model(model)
+    converter.optimizations = [tf.lite.Optimize.DEFAULT]
+    converter.representative_dataset = lambda: (list(inputs) for inputs in samples)
+    converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
+    if not float_io:
+        converter.inference_input_type = converter.inference_output_type = tf.int8
+    return _convert(converter)
+
+
+def to_float16(model: Any) -> bytes:
+    """TFLite with float16 weights, for models that int8 would spoil."""
+    import tensorflow as tf
+
+    converter = tf.lite.TFLiteConverter.from_keras_model(model)
+    converter.optimizations = [tf.lite.Optimize.DEFAULT]
+    converter.target_spec.supported_types = [tf.float16]
+    return _convert(converter)
+
+
+def save_model(
+    path: Path,
+    flatbuffer: bytes,
+    *,
+    kind: str,
+    metadata: Mapping[str, Any],
+    probe_inputs: Sequence[Floats],
+    card: Card | None = None,
+    attachments: Mapping[str, bytes] | None = None,
+    overwrite: bool = False,
+) -> None:
+    """Write what `voxpost.inference.Model` reads, and the card under the same name with `.md`.
+
+    `probe_inputs` are stored with their outputs for the self-test, so they must be synthetic.
+    """
+    described = json.loads(json.dumps(dict(metadata), allow_nan=False))
+    header = {
+        "format": inference.FORMAT_VERSION,
+        "kind": kind,
+        "flatbuffer_bytes": len(flatbuffer),
+        "sha256": inference.checksum(flatbuffer, kind, described),
+        "metadata": described,
+    }
+    inputs: list[Floats] = [np.asarray(values, np.float32) for values in probe_inputs]
+    members = {
+        inference.HEADER_NAME: json.dumps(header, indent=1).encode(),
+        probes.PROBE_NAME: probes.pack_probe(inputs, inference.Network(flatbuffer)(*inputs)),
+        **(attachments or {}),
+    }
+    with new_file(path, overwrite=overwrite) as draft:
+        draft.write_bytes(flatbuffer + _zipped(members))
+    if card:
+        write_card(path, card, overwrite=overwrite)
+
+
+def write_card(model_path: Path, card: Card, *, overwrite: bool = False) -> None:
+    """For scores that are measured through the saved model."""
+    with new_file(model_path.with_suffix(".md"), overwrite=overwrite) as draft:
+        draft.write_text(card.markdown(), encoding="utf-8")
+
+
+def _convert(converter: Any) -> bytes:
+    with redirect_stdout(io.StringIO()):  # Keras describes the scratch copy that it saves
+        return bytes(converter.convert())
+
+
+def _zipped(members: Mapping[str, bytes]) -> bytes:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content)  # undated, so that builds repeat
+    return packed.getvalue()

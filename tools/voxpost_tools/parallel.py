@@ -1,0 +1,45 @@
+"""Sweeps and simulation on every core, or on a Dask cluster."""
+
+import argparse
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TypeVar
+
+import joblib
+
+from voxpost.cli.console import with_progress
+from voxpost.errors import VoxpostError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+CONNECT_TIMEOUT_S = 10
+
+
+def add_worker_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--jobs", type=int, default=-1, help="processes (default: one a core)")
+    parser.add_argument("--dask", metavar="ADDRESS", help="run on the Dask scheduler there")
+
+
+@contextmanager
+def workers(jobs: int = -1, dask_address: str | None = None) -> Iterator[None]:
+    """Choose where `parallel_map` runs inside this block. Outside one it runs in this process."""
+    with ExitStack() as stack:
+        if dask_address:
+            from distributed import Client
+
+            try:
+                stack.enter_context(Client(dask_address, timeout=CONNECT_TIMEOUT_S))
+            except OSError as error:
+                raise VoxpostError(f"no Dask scheduler answers at {dask_address}") from error
+        stack.enter_context(joblib.parallel_config("dask" if dask_address else "loky", n_jobs=jobs))
+        yield
+
+
+def parallel_map(
+    function: Callable[[Task], Result], tasks: Sequence[Task], unit: str = "task"
+) -> list[Result]:
+    """Results in order. Give each task its own seed, so that they do not depend on the workers."""
+    calls = (joblib.delayed(function)(task) for task in tasks)
+    results: Iterator[Result] = joblib.Parallel(return_as="generator")(calls)
+    return list(with_progress(results, len(tasks), unit))

@@ -1,0 +1,1 @@
+"""Synthetic rooms, noises and voices."""

@@ -1,0 +1,84 @@
+"""Synthetic machine noises, each at unit RMS and different for every seed."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import signal
+
+from voxpost.arrays import Floats
+from voxpost.timing import RATE
+
+Random = np.random.Generator
+
+
+def coloured(rng: Random, samples: int) -> Floats:
+    """Steady noise from white to brown, with a few broad humps."""
+    octaves = np.log2(np.maximum(np.fft.rfftfreq(samples, 1 / RATE), 30) / 1000)
+    shape_db = rng.uniform(-7, 1) * octaves
+    for _ in range(3):
+        hump = np.exp(-(((octaves - rng.uniform(-4, 3)) / rng.uniform(0.2, 1.5)) ** 2))
+        shape_db += rng.uniform(-9, 9) * hump
+    spectrum = np.fft.rfft(rng.standard_normal(samples)) * 10 ** (shape_db / 20)
+    return _unit(np.fft.irfft(spectrum, samples))
+
+
+def hum(rng: Random, samples: int) -> Floats:
+    """Mains hum or a transformer's buzz."""
+    base_hz = rng.choice([50, 60, 100, 120])
+    return _unit(_harmonics(rng, np.full(samples, base_hz), 30) + 0.05 * coloured(rng, samples))
+
+
+def fan(rng: Random, samples: int) -> Floats:
+    """Rushing air, fluttering a little, with the tones of its blades."""
+    time_s = np.arange(samples) / RATE
+    flutter = 1 + rng.uniform(0, 0.2) * np.sin(2 * np.pi * rng.uniform(3, 25) * time_s)
+    blades = _harmonics(rng, np.full(samples, rng.uniform(40, 300)), 6)
+    return _unit(coloured(rng, samples) * flutter + rng.uniform(0, 0.6) * blades)
+
+
+def motor(rng: Random, samples: int) -> Floats:
+    """A whine whose speed drifts with its load."""
+    drift = np.sin(2 * np.pi * rng.uniform(0.05, 0.5) * np.arange(samples) / RATE)
+    speed_hz = rng.uniform(150, 1200) * (1 + rng.uniform(0, 0.03) * drift)
+    return _unit(_harmonics(rng, speed_hz, 10) + rng.uniform(0.3, 2) * coloured(rng, samples))
+
+
+def clatter(rng: Random, samples: int) -> Floats:
+    """Knocks and clinks at random moments."""
+    noise = 0.02 * coloured(rng, samples)
+    time_s = np.arange(RATE // 4) / RATE
+    for start in rng.integers(samples, size=1 + rng.poisson(rng.uniform(1, 8) * samples / RATE)):
+        ring = np.sin(2 * np.pi * rng.uniform(200, 7000, (4, 1)) * time_s).sum(0)
+        knock = rng.uniform() * ring + rng.uniform() * coloured(rng, len(time_s))
+        knock *= rng.lognormal(0, 0.7) * np.exp(-time_s / rng.uniform(0.003, 0.05))
+        noise[start : start + len(knock)] += knock[: samples - start]
+    return _unit(noise)
+
+
+def cycling(rng: Random, samples: int) -> Floats:
+    """A printer or a pump: two sounds that take turns."""
+    phase = 2 * np.pi * rng.uniform(0.4, 5) * np.arange(samples) / RATE
+    turn = signal.lfilter([0.01], [1, -0.99], np.sin(phase) > rng.uniform(-0.7, 0.7))
+    return _unit(turn * fan(rng, samples) + rng.uniform(0.1, 1) * (1 - turn) * motor(rng, samples))
+
+
+NOISES: dict[str, Callable[[Random, int], Floats]] = {
+    make.__name__: make for make in (coloured, hum, fan, motor, clatter, cycling)
+}
+
+
+def random_noise(rng: Random, samples: int) -> Floats:
+    return list(NOISES.values())[rng.integers(len(NOISES))](rng, samples)
+
+
+def _harmonics(rng: Random, pitch_hz: Floats, most: int) -> Floats:
+    phase = (2 * np.pi * (np.cumsum(pitch_hz / RATE) % 1)).astype(np.float32)
+    tones = np.zeros(len(phase), np.float32)
+    for order in range(1, min(most, int(RATE / 2 / pitch_hz.max())) + 1):
+        tones += rng.lognormal(0, 0.8) / order * np.sin(order * phase + rng.uniform(0, 2 * np.pi))
+    return _unit(tones)
+
+
+def _unit(noise: Floats) -> Floats:
+    unit: Floats = (noise / noise.std()).astype(np.float32)
+    return unit

@@ -1,0 +1,100 @@
+"""Synthetic voices for fixtures and tests: glottal pulses through formant filters, at unit RMS."""
+
+import numpy as np
+from scipy import signal
+
+from voxpost.arrays import Floats
+from voxpost.timing import RATE
+
+OVERSAMPLING = 4  # so that pulses fall between samples, as real ones do
+FIRST_FORMANTS_HZ = {
+    "a": (730, 1150, 2550),
+    "e": (480, 1900, 2550),
+    "i": (300, 2250, 2950),
+    "o": (500, 880, 2450),
+    "u": (330, 900, 2300),
+}
+UPPER_FORMANTS_HZ = (3500, 4500, 5600, 6700, 7600)
+BANDWIDTHS_HZ = (90, 110, 160, 250, 350, 500, 900, 1500)
+OPENING, CLOSING = 0.45, 0.17  # shares of a glottal period
+
+
+def vowel(
+    rng: np.random.Generator,
+    seconds: float,
+    pitch_hz: float = 130.0,
+    *,
+    jitter: float = 0.002,
+    shimmer: float = 0.015,
+    breath_db: float = -30.0,
+) -> Floats:
+    """A held /a/. Jitter and shimmer are the relative deviations of each period and pulse."""
+    time_s = np.arange(round(seconds * RATE)) / RATE
+    rates_hz, phases = rng.uniform(0.5, 6, (3, 1)), rng.uniform(0, 2 * np.pi, (3, 1))
+    wander = np.sin(2 * np.pi * rates_hz * time_s + phases).sum(0)
+    source = _glottis(rng, pitch_hz * (1 + 0.003 * wander), jitter, shimmer, breath_db)
+    sound = _tract(source, "a", pitch_hz) * (1 + 0.02 * wander)
+    return _unit(sound * signal.windows.tukey(len(sound), min(1.0, 0.06 / seconds)))
+
+
+def speech(rng: np.random.Generator, seconds: float, pitch_hz: float = 130.0) -> Floats:
+    """Wordless talk: about four syllables a second, with consonants, melody and pauses."""
+    samples = round(seconds * RATE)
+    parts: list[Floats] = []
+    while sum(map(len, parts)) < samples:
+        parts += [_syllable(rng, pitch_hz), _consonant(rng)]
+        if rng.random() < 0.35:
+            parts.append(np.zeros(int(rng.uniform(0.03, 0.12) * RATE)))
+    return _unit(np.concatenate(parts)[:samples] * signal.windows.tukey(samples, 0.02 / seconds))
+
+
+def _syllable(rng: np.random.Generator, pitch_hz: float) -> Floats:
+    samples = int(rng.uniform(0.1, 0.22) * RATE)
+    melody_hz = pitch_hz * np.geomspace(rng.uniform(0.9, 1.3), rng.uniform(0.8, 1.15), samples)
+    source = _glottis(rng, melody_hz, 0.005, 0.03, -26)
+    first, last = rng.choice(list(FIRST_FORMANTS_HZ), 2)
+    glide = np.linspace(0, 1, samples)
+    sound = (1 - glide) * _tract(source, first, pitch_hz) + glide * _tract(source, last, pitch_hz)
+    shaped: Floats = sound * signal.windows.tukey(samples, 0.4) * rng.uniform(0.5, 1)
+    return shaped
+
+
+def _consonant(rng: np.random.Generator) -> Floats:
+    samples = int(rng.uniform(0.03, 0.09) * RATE)
+    low_hz = rng.uniform(1200, 4500)
+    band = signal.butter(2, [low_hz, low_hz + 3000], "bandpass", fs=RATE, output="sos")
+    hiss = _unit(signal.sosfilt(band, rng.standard_normal(samples)))
+    shaped: Floats = hiss * signal.windows.hann(samples) * rng.uniform(0.05, 0.3)
+    return shaped
+
+
+def _glottis(
+    rng: np.random.Generator, pitch_hz: Floats, jitter: float, shimmer: float, breath_db: float
+) -> Floats:
+    """The derivative of Rosenberg's flow pulse, with breath noise while the folds are open."""
+    cycles = np.cumsum(np.repeat(pitch_hz, OVERSAMPLING)) / (RATE * OVERSAMPLING)
+    count = 2 * int(cycles[-1]) + 4
+    periods = np.clip(1 + jitter * rng.standard_normal(count), 0.5, 1.5)
+    cycles = np.interp(cycles, np.cumsum(periods) - periods[0], np.arange(count))
+    phase = cycles % 1
+    rising = 0.5 - 0.5 * np.cos(np.pi * phase / OPENING)
+    falling = np.cos(np.pi / 2 * np.minimum((phase - OPENING) / CLOSING, 1))
+    flow = np.where(phase < OPENING, rising, falling)
+    flow *= (1 + shimmer * rng.standard_normal(count))[cycles.astype(int)]
+    pulses = _unit(signal.resample_poly(np.gradient(flow), 1, OVERSAMPLING))
+    breath = _unit(rng.standard_normal(len(pulses)) * (0.5 + flow[::OVERSAMPLING]))
+    source: Floats = pulses + 10 ** (breath_db / 20) * breath
+    return source
+
+
+def _tract(source: Floats, letter: str, pitch_hz: float) -> Floats:
+    shortness = 1.12 if pitch_hz > 165 else 1.0  # higher voices come with shorter tracts
+    formants_hz = shortness * np.array(FIRST_FORMANTS_HZ[letter] + UPPER_FORMANTS_HZ)
+    poles = np.exp(np.pi * (2j * formants_hz - np.array(BANDWIDTHS_HZ)) / RATE)
+    poles = poles[formants_hz < RATE / 2]
+    return _unit(signal.lfilter([1], np.poly([*poles, *poles.conj()]).real, source))
+
+
+def _unit(sound: Floats) -> Floats:
+    unit: Floats = (sound / sound.std()).astype(np.float32)
+    return unit
