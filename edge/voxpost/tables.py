@@ -4,6 +4,7 @@ import dataclasses
 import difflib
 import json
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -11,7 +12,13 @@ from voxpost.errors import VoxpostError
 
 T = TypeVar("T")
 
-KIND_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "quoted text"}
+KIND_NAMES = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text in quotes",
+    Path: "a file's name in quotes",
+}
 
 
 def within(default: Any, lowest: float, highest: float) -> Any:
@@ -23,16 +30,16 @@ def nearest(word: str, choices: Iterable[str]) -> str:
     return difflib.get_close_matches(word, list(choices), n=1, cutoff=0)[0]
 
 
-def from_table(kind: type[T], table: dict[str, Any], source: object) -> T:
-    """Build `kind` from a table. A message starts with `source`, the table's file."""
+def from_table(kind: type[T], table: dict[str, Any], source: Path) -> T:
+    """Build `kind` from the table in the file `source`, which relative paths start from."""
     try:
-        built: T = _build(kind, table, "", dict(_keys(kind)))
+        built: T = _build(kind, table, "", dict(_keys(kind)), source.parent)
     except VoxpostError as error:
         raise VoxpostError(f"{source}: {error}") from None
     return built
 
 
-def _build(kind: Any, table: dict[str, Any], prefix: str, known: dict[str, str]) -> Any:
+def _build(kind: Any, table: dict[str, Any], prefix: str, known: dict[str, str], base: Path) -> Any:
     hints, values = get_type_hints(kind), {}
     fields = {field.name: field for field in dataclasses.fields(kind)}
     for key, value in table.items():
@@ -40,9 +47,10 @@ def _build(kind: Any, table: dict[str, Any], prefix: str, known: dict[str, str])
             meant = key if key in known else nearest(key, known)
             raise VoxpostError(f"unknown key {prefix + key!r}; did you mean {known[meant]}?")
         if not dataclasses.is_dataclass(hints[key]):
-            values[key] = _checked(hints[key], fields[key], value, prefix + key)
+            checked = _checked(hints[key], fields[key], value, prefix + key)
+            values[key] = base / checked if isinstance(checked, Path) else checked
         elif isinstance(value, dict):
-            values[key] = _build(hints[key], value, f"{key}.", known)
+            values[key] = _build(hints[key], value, f"{key}.", known, base)
         else:
             raise VoxpostError(f"{key} is a section: write [{key}] on a line of its own")
     return kind(**values)
@@ -82,6 +90,8 @@ def _convert(hint: Any, value: Any) -> Any:
             return tuple(map(_convert, kinds, value))
     if hint is float and type(value) is int and abs(value) < 2**63:
         return float(value)
+    if hint is Path and isinstance(value, str) and value and "\0" not in value:
+        return Path(value)
     if type(value) is hint or (origin is Literal and value in parts):
         return value
     raise TypeError
