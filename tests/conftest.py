@@ -6,6 +6,8 @@ import pytest
 
 from voxpost.kernels import native
 
+pytest_plugins = ["tests.support.fixtures"]
+
 ROOT = Path(__file__).parent.parent
 
 

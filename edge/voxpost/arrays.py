@@ -4,12 +4,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-# Quoted, so that numpy.typing is not imported at start-up.
-Array: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
-Floats: TypeAlias = "np.ndarray[Any, np.dtype[np.floating[Any]]]"
-Complexes: TypeAlias = "np.ndarray[Any, np.dtype[np.complexfloating[Any, Any]]]"
-Integers: TypeAlias = "np.ndarray[Any, np.dtype[np.integer[Any]]]"
-Flags: TypeAlias = "np.ndarray[Any, np.dtype[np.bool_]]"
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+Floats: TypeAlias = np.ndarray[Any, np.dtype[np.floating[Any]]]
+Complexes: TypeAlias = np.ndarray[Any, np.dtype[np.complexfloating[Any, Any]]]
+Integers: TypeAlias = np.ndarray[Any, np.dtype[np.integer[Any]]]
+Flags: TypeAlias = np.ndarray[Any, np.dtype[np.bool_]]
 
 
 def decibels(power: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import warnings
 import zipfile
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
@@ -44,7 +45,9 @@ def to_int8(model: Any, samples: Sequence[Sequence[Floats]], *, float_io: bool =
 
     converter = tf.lite.TFLiteConverter.from_keras_model(model)
     converter.optimizations = [tf.lite.Optimize.DEFAULT]
-    converter.representative_dataset = lambda: (list(inputs) for inputs in samples)
+    # By name: given a list, the converter calibrates several inputs in an order of its own.
+    names = [tensor.name for tensor in model.inputs]
+    converter.representative_dataset = lambda: (dict(zip(names, s, strict=True)) for s in samples)
     converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
     if not float_io:
         converter.inference_input_type = converter.inference_output_type = tf.int8
@@ -103,7 +106,8 @@ def write_card(model_path: Path, card: Card, *, overwrite: bool = False) -> None
 
 
 def _convert(converter: Any) -> bytes:
-    with redirect_stdout(io.StringIO()):  # Keras describes the scratch copy that it saves
+    # Keras describes the scratch copy that it saves, and the converter warns of its own defaults.
+    with redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
         return bytes(converter.convert())
 
 

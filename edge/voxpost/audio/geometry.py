@@ -41,6 +41,11 @@ def load_array(path: Path) -> MicrophoneArray:
         raise VoxpostError(f"{path}: {error}") from error
 
 
+def degrees_apart(first_deg: Any, second_deg: Any) -> Any:
+    """The angle between two azimuths, or arrays of them: 0 to 180."""
+    return abs((first_deg - second_deg + 180) % 360 - 180)
+
+
 def _checked(positions: Any) -> Floats:
     try:
         points = np.array(positions, np.float64)

@@ -1,0 +1,117 @@
+"""Which microphones are dead, clipping, or delivering noise in place of the room."""
+
+import statistics
+
+import numpy as np
+
+from voxpost.arrays import Flags, Floats
+from voxpost.audio.geometry import MicrophoneArray
+from voxpost.kernels.levels import channel_levels
+from voxpost.timing import HOP_S
+
+DEAD, CLIPPED, NOISY, SILENT = "dead", "clipped", "noisy", "silent"
+
+FULL_SCALE = 0.999
+AUDIBLE_POWER = 10 ** (-85 / 10)  # below this, a 16-bit channel may round to zeros
+DEAD_RATIO = 10 ** (-30 / 10)
+LOUD_RATIO = 10 ** (18 / 10)  # mismatched capsules reach 10 dB
+DEAD_HOPS = round(0.5 / HOP_S)
+SILENT_HOPS = round(3.0 / HOP_S)
+CLIPPED_HOPS = round(1.0 / HOP_S)
+
+# Below 500 Hz, microphones this close hear much the same, wherever the sound comes from.
+NEIGHBOUR_M = 0.12
+SUMMED_SAMPLES = 16
+COMPARE_EVERY_HOPS = 3
+MEMORY = 0.6
+AGREEING, UNRELATED = 0.7, 0.25
+NOISY_COMPARISONS = 3
+
+
+class ChannelHealth:
+    """Feed it each hop. `usable` changes at once; `faults` only when a fault has lasted."""
+
+    def __init__(self, array: MicrophoneArray) -> None:
+        count = len(array)
+        self.usable: Flags = np.ones(count, bool)
+        self.faults: list[str | None] = [None] * count
+        self.powers = [0.0] * count
+        self.peaks = [0.0] * count
+        self._agreement = _Agreement(array)
+        self._hops = self._silent_hops = 0
+        self._dead_hops = [0] * count
+        self._clipped_until = [0] * count
+
+    @property
+    def silent(self) -> bool:
+        """Every microphone has given nothing but one value for seconds."""
+        return self._silent_hops >= SILENT_HOPS
+
+    def process(self, hop: Floats) -> None:
+        # Lists, because numpy is slower than Python on so few numbers.
+        means, squares, lows, highs, steps = (row.tolist() for row in channel_levels(hop))
+        self.powers = [
+            max(square - mean * mean, step / 4) if step else 0.0
+            for mean, square, step in zip(means, squares, steps, strict=True)
+        ]
+        self.peaks = [max(-low, high) for low, high in zip(lows, highs, strict=True)]
+        self._hops += 1
+        self._silent_hops = 0 if any(self.powers) else self._silent_hops + 1
+        if max(self.powers) > AUDIBLE_POWER:
+            self._count_dead_hops()
+        if self._hops % COMPARE_EVERY_HOPS == 0 and not self._silent_hops:
+            self._agreement.compare(hop, self.powers)
+        self.faults = [self._fault(channel) for channel in range(len(self.faults))]
+        usable = [not n and f != NOISY for n, f in zip(self._dead_hops, self.faults, strict=True)]
+        self.usable = np.array(usable)
+
+    def _count_dead_hops(self) -> None:
+        floor = DEAD_RATIO * statistics.median_low(power for power in self.powers if power)
+        for channel, power in enumerate(self.powers):
+            self._dead_hops[channel] = self._dead_hops[channel] + 1 if power < floor else 0
+
+    def _fault(self, channel: int) -> str | None:
+        # A float file may go past 1 unharmed; a converter stops there.
+        if FULL_SCALE <= self.peaks[channel] <= 1:
+            self._clipped_until[channel] = self._hops + CLIPPED_HOPS
+        if self._dead_hops[channel] >= DEAD_HOPS:
+            return DEAD
+        if self._agreement.strikes[channel] >= NOISY_COMPARISONS:
+            return NOISY
+        return CLIPPED if self._hops < self._clipped_until[channel] else None
+
+
+class _Agreement:
+    """Finds a channel that is unrelated to the others while it is far louder, or they agree."""
+
+    def __init__(self, array: MicrophoneArray) -> None:
+        positions = array.positions_m
+        distances_m = np.linalg.norm(positions[:, None] - positions, axis=-1)
+        self._has_neighbour = ((distances_m < NEIGHBOUR_M).sum(axis=0) > 1).tolist()
+        self._others = 1 - np.eye(len(array))
+        self._covariance = np.zeros_like(self._others)
+        self._summing = np.ones(SUMMED_SAMPLES, np.float32)
+        self.strikes = [0] * len(array)
+
+    def compare(self, hop: Floats, powers: list[float]) -> None:
+        likeness = self._likeness(hop)
+        live = [channel for channel, power in enumerate(powers) if power]
+        loud = max(AUDIBLE_POWER, LOUD_RATIO * statistics.median_low(powers[c] for c in live))
+        agreeing = sum(likeness[channel] > AGREEING for channel in live)
+        most_agree = 2 * agreeing >= len(live)
+        for channel in live:
+            unrelated = likeness[channel] < UNRELATED
+            left_out = most_agree and self._has_neighbour[channel]
+            if unrelated and (powers[channel] > loud or left_out):
+                self.strikes[channel] = min(self.strikes[channel] + 1, NOISY_COMPARISONS)
+            elif not unrelated or self.strikes[channel] < NOISY_COMPARISONS:
+                self.strikes[channel] = 0
+
+    def _likeness(self, hop: Floats) -> list[float]:
+        """Each channel's highest correlation with another, at low frequencies."""
+        low = (self._summing @ hop.reshape(-1, SUMMED_SAMPLES, hop.shape[1])).astype(np.float64)
+        low = low[1:] - low[:-1]  # drops any offset
+        self._covariance = MEMORY * self._covariance + low.T @ low
+        scale = 1 / np.sqrt(self._covariance.diagonal() + 1e-30)
+        correlation = np.abs(self._covariance) * self._others * scale
+        return (correlation.max(axis=1) * scale).tolist()  # type: ignore[no-any-return]

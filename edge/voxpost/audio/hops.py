@@ -1,0 +1,56 @@
+"""Cutting a stream into the pipeline's hops, and remembering the last of them."""
+
+from collections import deque
+
+import numpy as np
+
+from voxpost.arrays import Floats
+from voxpost.timing import HOP_SAMPLES
+
+
+class HopCutter:
+    """Turns blocks of any size into hops. Each hop is a copy, so a caller may reuse its block."""
+
+    def __init__(self, channels: int) -> None:
+        self._hop = np.empty((HOP_SAMPLES, channels), np.float32)
+        self.waiting_samples = 0
+
+    def cut(self, block: Floats) -> list[Floats]:
+        hops: list[Floats] = []
+        while len(block):
+            room = HOP_SAMPLES - self.waiting_samples
+            piece, block = block[:room], block[room:]
+            self._hop[self.waiting_samples : self.waiting_samples + len(piece)] = piece
+            self.waiting_samples += len(piece)
+            if self.waiting_samples == HOP_SAMPLES:
+                hops.append(self._hop)
+                self._hop, self.waiting_samples = np.empty_like(self._hop), 0
+        return hops
+
+    def flush(self) -> list[Floats]:
+        """What is waiting, filled out to a hop with silence."""
+        return self.cut(np.zeros_like(self._hop[: -self.waiting_samples % HOP_SAMPLES]))
+
+
+class HopHistory:
+    """The latest hops, addressed by sample number."""
+
+    def __init__(self) -> None:
+        self._hops: deque[Floats] = deque()
+        self.end_sample = 0
+
+    @property
+    def start_sample(self) -> int:
+        return self.end_sample - len(self._hops) * HOP_SAMPLES
+
+    def append(self, hop: Floats) -> None:
+        self._hops.append(hop)
+        self.end_sample += HOP_SAMPLES
+
+    def forget_before(self, sample: int) -> None:
+        while self._hops and self.start_sample + HOP_SAMPLES <= sample:
+            self._hops.popleft()
+
+    def between(self, start_sample: int, end_sample: int) -> Floats:
+        first, skipped = divmod(start_sample - self.start_sample, HOP_SAMPLES)
+        return np.concatenate(list(self._hops)[first:])[skipped:][: end_sample - start_sample]

@@ -1,0 +1,145 @@
+"""From a held vowel to its screening: which vowels count, and what the classifier hears."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxpost.arrays import Flags, Floats
+from voxpost.audio.geometry import degrees_apart
+from voxpost.audio.health import FULL_SCALE, NOISY, ChannelHealth
+from voxpost.audio.hops import HopHistory
+from voxpost.direction.stage import Bearing, DirectionStage
+from voxpost.events import Event, ScreeningEvent, VowelEvent
+from voxpost.timing import HOP_SAMPLES, RATE
+from voxpost.voice.finder import Vowel, VowelFinder
+from voxpost.voice.screener import Screener, Screening
+
+BEFORE_SAMPLES, AFTER_SAMPLES = RATE, RATE // 5
+IDLE_HISTORY_SAMPLES = 3 * RATE  # the room before a vowel, and the time it takes to notice one
+MAX_HISTORY_SAMPLES = 34 * RATE
+GAP_MARGIN_SAMPLES = RATE // 5  # a gap may itself be what ended or began the vowel
+MAX_GAPS_KEPT = MAX_HISTORY_SAMPLES // HOP_SAMPLES
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """Screen the next vowel that begins after this and, if one is given, from `bearing_deg`."""
+
+    id: int = 0
+    age_years: float | None = None
+    bearing_deg: float | None = None
+    tolerance_deg: float = 30.0
+
+    def admits(self, bearing: Bearing | None) -> bool:
+        if self.bearing_deg is None:
+            return True
+        if bearing is None:
+            return False
+        return bool(degrees_apart(bearing.azimuth_deg, self.bearing_deg) <= self.tolerance_deg)
+
+
+@dataclass(frozen=True)
+class Cancel:
+    """Withdraw the waiting prompt."""
+
+
+class Takes:
+    """Finds vowels on one microphone, and screens those that count through one fixed beam."""
+
+    def __init__(
+        self, health: ChannelHealth, direction: DirectionStage, screener: Screener, screen_all: bool
+    ) -> None:
+        self.finder = VowelFinder()
+        self.prompt: Prompt | None = None
+        self._health, self._direction = health, direction
+        self._screener, self._screen_all = screener, screen_all
+        self._history = HopHistory()
+        self._prompt_sample = 0
+        self._gap_samples: deque[int] = deque(maxlen=MAX_GAPS_KEPT)
+        self._noisy_until = -1
+        self._unusable_until = np.full(len(health.usable), -1)
+        self._announced = False
+
+    def command(self, command: Prompt | Cancel, sample: int) -> None:
+        self.prompt = command if isinstance(command, Prompt) else None
+        self._prompt_sample = sample
+
+    def gap(self, sample: int) -> None:
+        self._gap_samples.append(sample)
+
+    def listen(self, hop: Floats) -> list[Vowel]:
+        self._remember(hop)
+        return self.finder.process(np.ascontiguousarray(hop[:, self._health.usable.argmax()]))
+
+    def conclude(self, vowels: list[Vowel], time_s: float, *, last: bool = False) -> list[Event]:
+        """The events of this hop. Call it once the direction stage has heard the hop too."""
+        events: list[Event] = []
+        for vowel in vowels:
+            events += self._announce(time_s) + self._take(vowel, time_s)
+            self._announced = False
+        if self.finder.holding and not last:
+            return events + self._announce(time_s)
+        if self._announced:
+            events.append(VowelEvent(time_s, "dropped"))
+            self._announced = False
+        return events
+
+    def _remember(self, hop: Floats) -> None:
+        self._history.append(hop)
+        now = self._history.end_sample
+        wanted = self._announced and (self._screen_all or self.prompt)
+        self._history.forget_before(now - (MAX_HISTORY_SAMPLES if wanted else IDLE_HISTORY_SAMPLES))
+        self._unusable_until[~self._health.usable] = now
+        if NOISY in self._health.faults:
+            self._noisy_until = now
+
+    def _announce(self, time_s: float) -> list[Event]:
+        announced, self._announced = self._announced, True
+        return [] if announced else [VowelEvent(time_s, "start")]
+
+    def _take(self, vowel: Vowel, time_s: float) -> list[Event]:
+        if not (self.prompt or self._screen_all):
+            return [VowelEvent(time_s, "end")]
+        if self.prompt and vowel.start_sample < self._prompt_sample:
+            return [VowelEvent(time_s, "before_prompt")]
+        bearing = self._direction.bearing_between(vowel.start_sample, vowel.end_sample)
+        if self.prompt and not self.prompt.admits(bearing):
+            return [VowelEvent(time_s, "wrong_bearing")]
+        screened = self._screen(vowel, bearing, time_s)
+        self.prompt = None
+        return [VowelEvent(time_s, "end"), screened]
+
+    def _screen(self, vowel: Vowel, bearing: Bearing | None, time_s: float) -> ScreeningEvent:
+        first = max(vowel.start_sample - BEFORE_SAMPLES, self._history.start_sample)
+        raw = self._history.between(first, vowel.end_sample + AFTER_SAMPLES)
+        span = slice(max(vowel.start_sample - first, 0), vowel.end_sample - first)
+        microphones, clipped_share = self._microphones(vowel, raw[span])
+        samples = self._direction.vowel_beam(raw, bearing, microphones)
+        return ScreeningEvent(
+            time_s,
+            self._judge(vowel, samples, span, clipped_share),
+            start_s=time_s - (self._history.end_sample - vowel.start_sample) / RATE,
+            azimuth_deg=bearing.azimuth_deg if bearing else None,
+            prompt_id=self.prompt.id if self.prompt else None,
+            samples=samples,
+            vowel=span,
+        )
+
+    def _microphones(self, vowel: Vowel, raw: Floats) -> tuple[Flags, float]:
+        """Those that worked throughout and clipped least, and the share that they clipped."""
+        magnitude = np.abs(raw)
+        clipped = ((magnitude >= FULL_SCALE) & (magnitude <= 1)).mean(axis=0)
+        clipped[self._unusable_until > vowel.start_sample] = 1
+        return clipped == clipped.min(), float(clipped.min())
+
+    def _judge(self, vowel: Vowel, samples: Floats, span: slice, clipped_share: float) -> Screening:
+        first, last = vowel.start_sample - GAP_MARGIN_SAMPLES, vowel.end_sample + GAP_MARGIN_SAMPLES
+        return self._screener.screen_vowel(
+            samples,
+            span,
+            age_years=self.prompt.age_years if self.prompt else None,
+            clipped_share=clipped_share,
+            gap=any(first <= sample <= last for sample in self._gap_samples),
+            faulty_microphone=self._noisy_until > vowel.start_sample,
+        )
