@@ -1,0 +1,53 @@
+"""Run the whole pipeline on a bundled synthetic scene, with no hardware.
+
+A fan runs, someone talks, and someone holds a vowel. The events are printed,
+and then what was found beside the truth. The exit status is 1 if they differ.
+
+example:
+  voxpost demo
+"""
+
+import argparse
+from dataclasses import asdict
+
+from voxpost.audio.files import AudioFile
+from voxpost.cli import console
+from voxpost.cli.narration import narrate
+from voxpost.fixtures import Finding, compare, load_fixture
+from voxpost.pipeline import Pipeline, PipelineOptions
+from voxpost.resources import data_path
+
+ROW = "{:<14}{:<14}{:<14}{}"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    console.add_json_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    fixture = load_fixture(data_path("fixtures", "demo.toml"))
+    with AudioFile(fixture.audio_path) as audio:
+        pipeline = Pipeline(fixture.array, PipelineOptions(screen_all=True))
+        events = list(pipeline.replay(audio.blocks()))
+    if not args.json:
+        print(console.wrapped(fixture.truth.title), end="\n\n")
+    for event in events:
+        console.emit(event.as_dict(), narrate(event), as_json=args.json)
+    if not args.json:
+        print("\n" + ROW.format("sound", "when", "truth", "Voxpost"))
+    findings = compare(fixture.truth, events)
+    for finding in findings:
+        record = {"event": "truth", "time_s": finding.sound.start_s, **asdict(finding)}
+        console.emit(record, _row(finding), as_json=args.json)
+    return int(any(finding.fault for finding in findings))
+
+
+def _row(finding: Finding) -> str:
+    sound = finding.sound
+    found = "ignored" if finding.azimuth_deg is None else f"{finding.azimuth_deg:.0f} degrees"
+    return ROW.format(
+        sound.label,
+        f"{sound.start_s:g} to {sound.end_s:g} s",
+        f"{sound.azimuth_deg:.0f} degrees",
+        finding.fault or ", ".join(filter(None, (found, finding.verdict))),
+    )

@@ -1,0 +1,84 @@
+"""The synthetic scenes that the demo and the self-test replay."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from voxpost.arrays import Floats
+from voxpost.audio.boards import load_board
+from voxpost.audio.files import audio_writer
+from voxpost.fixtures import FORMAT_VERSION, Sound, Truth
+from voxpost.outputs import new_file
+from voxpost.timing import RATE
+from voxpost_tools.simulation import noises, voices
+from voxpost_tools.simulation.rooms import Room, reverberate
+
+RT60_S = 0.4
+SELF_NOISE_DBFS = -76
+# Level in dBFS, and distance in metres.
+PLACES = {"machine": (-56, 2.0), "talker": (-30, 1.5), "vowel": (-24, 0.5)}
+
+SCENES = {
+    "demo": (
+        "respeaker-4mic",
+        "A synthetic scene: four microphones in a room with a fan.",
+        (
+            Sound("machine", "fan", 0, 9, 250),
+            Sound("talker", "talker", 1.5, 4, 60),
+            Sound("vowel", "held vowel", 5.5, 8, 160),
+        ),
+    ),
+    "two-talkers": (
+        "respeaker-6mic",
+        "A synthetic scene: two people take turns before six microphones.",
+        (
+            Sound("talker", "first talker", 0.6, 2, 20),
+            Sound("talker", "second talker", 2.8, 4.2, 285),
+        ),
+    ),
+}
+
+
+def write_fixtures(folder: Path, *, overwrite: bool = False) -> None:
+    for name, (board, title, sounds) in SCENES.items():
+        positions_m = load_board(board).array.positions_m
+        samples = render(np.random.default_rng(0), positions_m, sounds)
+        path = folder / f"{name}.flac"
+        with audio_writer(path, channels=len(positions_m), overwrite=overwrite) as file:
+            file.write(samples)
+        with new_file(path.with_suffix(".toml"), overwrite=overwrite) as draft:
+            draft.write_text(_as_toml(Truth(FORMAT_VERSION, title, True, sounds), positions_m))
+
+
+def render(rng: np.random.Generator, positions_m: Floats, sounds: tuple[Sound, ...]) -> Floats:
+    """The sounds in one simulated room, until a second after the last voice."""
+    end_s = max(sound.end_s + (sound.kind != "machine") for sound in sounds)
+    shape = (round(end_s * RATE), len(positions_m))
+    scene: Floats = rng.standard_normal(shape, np.float32) * 10 ** (SELF_NOISE_DBFS / 20)
+    room = Room(rng, positions_m, RT60_S)
+    for sound in sounds:
+        level_dbfs, distance_m = PLACES[sound.kind]
+        heard = reverberate(_source(rng, sound), room.response(sound.azimuth_deg or 0, distance_m))
+        rest = scene[round(sound.start_s * RATE) :]
+        rest[: len(heard)] += heard[: len(rest)] / heard.std() * 10 ** (level_dbfs / 20)
+    return scene
+
+
+def _source(rng: np.random.Generator, sound: Sound) -> Floats:
+    seconds = sound.end_s - sound.start_s
+    if sound.kind == "machine":
+        return noises.fan(rng, round(seconds * RATE))
+    if sound.kind == "talker":
+        return voices.speech(rng, seconds, rng.uniform(105, 210))
+    return voices.vowel(rng, seconds, 210)
+
+
+def _as_toml(truth: Truth, positions_m: Floats) -> str:
+    head = {**asdict(truth), "microphones": positions_m.tolist()}
+    tables = [{k: v for k, v in sound.items() if v is not None} for sound in head.pop("sounds")]
+    return "\n[[sounds]]\n".join(
+        "".join(f"{key} = {json.dumps(value)}\n" for key, value in table.items())
+        for table in (head, *tables)
+    )
