@@ -1,6 +1,6 @@
 """Microphone boards, each described by one TOML file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Literal
 
@@ -98,9 +98,8 @@ def load_board_file(path: Path) -> Board:
     """A board file. Only `microphones` is required, so an array file is one too."""
     array = load_array(path)
     # An array file may hold keys of its owner's; only ours are checked.
-    ours = {
-        key: value for key, value in read_toml(path).items() if key in _BoardFile.__match_args__
-    }
+    keys = {known.name for known in fields(_BoardFile)}
+    ours = {key: value for key, value in read_toml(path).items() if key in keys}
     file = from_table(_BoardFile, ours, path)
     count = len(array)
     microphone_channels = file.card.microphone_channels or tuple(range(count))

@@ -16,7 +16,7 @@ from voxpost.errors import VoxpostError
 from voxpost.timing import RATE
 
 BUFFER_FRAMES = 2 * RATE
-SAMPLE_TYPES = {"S16_LE": np.dtype("<i2"), "S32_LE": np.dtype("<i4")}
+SAMPLE_TYPES = {"S16_LE": "<i2", "S32_LE": "<i4"}
 
 # pyalsaaudio gives an error's text but not its number.
 STATE_BY_ERROR = {
@@ -60,7 +60,7 @@ class Pcm:
     def __init__(self, device: str, board: Board) -> None:
         self._device, self._channels = device, board.channels
         self._pcm, self.info = _open_checked(device, board)
-        self._type = SAMPLE_TYPES[self.info["format_name"]]
+        self._type = np.dtype(SAMPLE_TYPES[self.info["format_name"]])
         self._scale = np.float32(2.0 ** (1 - 8 * self._type.itemsize))
         self._poll = select.poll()
         self._descriptors = self._pcm.polldescriptors()
@@ -75,7 +75,7 @@ class Pcm:
             raise _card_error(error, self._device, "stopped") from None
         if frames < 0:
             raise OverrunError
-        samples = np.frombuffer(data, self._type).astype(np.float32)
+        samples: Floats = np.frombuffer(data, self._type).astype(np.float32)
         samples *= self._scale
         return samples.reshape(-1, self._channels)
 

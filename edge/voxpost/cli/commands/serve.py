@@ -1,0 +1,30 @@
+"""Run the service in the foreground. This is what the systemd unit starts.
+
+It captures, stores results, and answers the other commands over its control
+socket. Its log has states and faults, and never a verdict.
+
+example:
+  VOXPOST_STATE=./state voxpost serve --board respeaker-usb-v2
+"""
+
+import argparse
+import logging
+import os
+from pathlib import Path
+
+from voxpost.cli.arrays import add_array_options
+from voxpost.service.daemon import serve
+from voxpost.service.setup import load_setup
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_array_options(parser)
+    parser.add_argument("--device", metavar="PCM", help="an ALSA device, in place of the board's")
+    parser.add_argument("--settings", metavar="FILE", type=Path, help="another settings file")
+
+
+def run(args: argparse.Namespace) -> int:
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    os.umask(0o007)
+    serve(lambda: load_setup(args.settings, args.board, args.array, args.device))
+    return 0

@@ -1,0 +1,1 @@
+"""Setting a machine up to run the service, and undoing that."""

@@ -1,0 +1,131 @@
+"""The service's own copy of Voxpost and its libraries.
+
+The service cannot see into home folders, and must outlive the checkout that it came from.
+Copying the packages that are running now needs no network and no compiler.
+"""
+
+import compileall
+import hashlib
+import importlib.metadata
+import importlib.util
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import voxpost
+from voxpost.errors import VoxpostError
+from voxpost.install.steps import Step
+from voxpost.install.target import Target
+
+PREFIX = Path("/opt/voxpost")
+LAUNCHER = PREFIX / "bin/voxpost"
+STAMP = "voxpost-copy"
+PYTHON = f"python{sys.version_info.major}.{sys.version_info.minor}"
+SYSTEM_PYTHON = Path("/usr/bin") / PYTHON
+DEBIAN_PACKAGES = Path("/usr/lib/python3/dist-packages")
+
+LAUNCHER_TEXT = f"""#!{PREFIX}/bin/python -I
+import sys
+
+from voxpost.cli.main import main
+
+sys.exit(main())
+"""
+# The system's packages give lgpio, and numpy on 32-bit systems.
+VENV_CONFIG = f"home = {SYSTEM_PYTHON.parent}\ninclude-system-site-packages = true\n"
+
+
+def program_steps(target: Target) -> Iterator[Step]:
+    prefix = target / PREFIX
+    if Path(sys.prefix) == prefix:
+        return
+    _require_usable(target)
+    files = dict(_files())
+    stamp = _fingerprint(files)
+    if not (prefix / STAMP).is_file() or (prefix / STAMP).read_text() != stamp:
+        yield Step(
+            f"copy Voxpost and its libraries to {prefix}", lambda: _copy(files, prefix, stamp)
+        )
+
+
+def undo_program_steps(target: Target) -> Iterator[Step]:
+    prefix = target / PREFIX
+    if (prefix / STAMP).is_file():
+        yield Step(f"remove {prefix}", lambda: shutil.rmtree(prefix))
+
+
+def _require_usable(target: Target) -> None:
+    prefix = target / PREFIX
+    if not importlib.util.find_spec("alsaaudio"):
+        raise VoxpostError("the service needs pyalsaaudio: install voxpost[device], then run this")
+    if target.is_this_system and not SYSTEM_PYTHON.exists():
+        raise VoxpostError(f"{SYSTEM_PYTHON} is missing; install Voxpost with the system's python3")
+    if prefix.exists() and not (prefix / STAMP).is_file():
+        raise VoxpostError(f"{prefix}: was not made by this command; move it, or install from it")
+
+
+def _files() -> Iterator[tuple[Path, Path]]:
+    """Each file's place under site-packages, and where it is now."""
+    yield from _package_files(Path(voxpost.__file__).parent, Path("voxpost"))
+    for distribution in _dependencies("voxpost", {}).values():
+        base = Path(str(distribution.locate_file("")))
+        if base != DEBIAN_PACKAGES:
+            listed = [Path(file) for file in distribution.files or () if ".." not in file.parts]
+            yield from ((path, base / path) for path in listed if path.suffix != ".pyc")
+
+
+def _package_files(folder: Path, place: Path) -> Iterator[tuple[Path, Path]]:
+    # Not rglob: in a checkout, the data folders are symbolic links.
+    for path in sorted(folder.iterdir()):
+        if path.is_file():
+            yield place / path.name, path
+        elif path.is_dir() and path.name != "__pycache__":
+            yield from _package_files(path, place / path.name)
+
+
+def _dependencies(
+    name: str, found: dict[str, importlib.metadata.Distribution]
+) -> dict[str, importlib.metadata.Distribution]:
+    """Of what `name` and its extra `device` ask for, whatever is installed."""
+    for requirement in importlib.metadata.requires(name) or ():
+        if "extra ==" in requirement and not re.search(r"extra == .device.", requirement):
+            continue
+        wanted = re.split(r"[^\w.-]", requirement, maxsplit=1)[0]
+        installed = next(iter(importlib.metadata.distributions(name=wanted)), None)
+        if installed and installed.name not in found:
+            found[installed.name] = installed
+            _dependencies(wanted, found)
+    return found
+
+
+def _fingerprint(files: dict[Path, Path]) -> str:
+    stats = ((place, path.stat()) for place, path in files.items())
+    listing = [(str(place), stat.st_size, stat.st_mtime_ns) for place, stat in stats]
+    return hashlib.sha256(repr((PYTHON, listing)).encode()).hexdigest()
+
+
+def _copy(files: dict[Path, Path], prefix: Path, stamp: str) -> None:
+    """Build it beside the old copy, so that a failure leaves that one working."""
+    draft = prefix.with_name(f".{prefix.name}-new")
+    shutil.rmtree(draft, ignore_errors=True)
+    packages = draft / "lib" / PYTHON / "site-packages"
+    for place, path in files.items():
+        (packages / place).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, packages / place)
+    # The service cannot write here, so it could never cache its own bytecode.
+    compileall.compile_dir(packages, quiet=2, rx=re.compile(r"site-packages/.*/(tests|f2py)/"))
+    _make_environment(draft)
+    (draft / STAMP).write_text(stamp)
+    shutil.rmtree(prefix, ignore_errors=True)
+    draft.rename(prefix)
+
+
+def _make_environment(prefix: Path) -> None:
+    launcher = prefix / LAUNCHER.relative_to(PREFIX)
+    launcher.parent.mkdir()
+    launcher.with_name("python").symlink_to(SYSTEM_PYTHON)
+    launcher.write_text(LAUNCHER_TEXT)
+    launcher.chmod(0o755)
+    (prefix / "pyvenv.cfg").write_text(VENV_CONFIG)

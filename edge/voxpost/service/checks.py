@@ -1,0 +1,34 @@
+"""Finding out, before a restart, whether the service could start with some settings."""
+
+from pathlib import Path
+
+from voxpost.audio.boards import board_names
+from voxpost.errors import VoxpostError
+from voxpost.service.paths import INSTALLED_SETTINGS, settings_path
+from voxpost.service.settings import Settings, load_settings
+from voxpost.service.setup import load_setup
+
+HIDDEN_FROM_SERVICE = ("/home", "/root", "/run/user", "/tmp", "/var/tmp")
+
+
+def check_settings(file: Path | None = None) -> Settings:
+    settings = load_settings(file)
+    path, microphone = file or settings_path(), settings.microphone
+    # The models can be tried on any board, so none need be attached.
+    stand_in = None if microphone.board or microphone.array else board_names()[0]
+    try:
+        if path.absolute() == INSTALLED_SETTINGS:
+            _require_visible(settings)
+        load_setup(file, board=stand_in).new_pipeline()
+    except VoxpostError as error:
+        raise VoxpostError(f"{path}: {error}") from error
+    return settings
+
+
+def _require_visible(settings: Settings) -> None:
+    named = settings.microphone.array, settings.screening.voice_model
+    for file in filter(None, (*named, settings.direction.direction_model)):
+        if any(file.resolve().is_relative_to(folder) for folder in HIDDEN_FROM_SERVICE):
+            raise VoxpostError(
+                f"the service cannot see {file}; copy it to {INSTALLED_SETTINGS.parent}"
+            )
