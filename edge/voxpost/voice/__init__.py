@@ -1,0 +1,1 @@
+"""Finding a held vowel, measuring it, and screening it for a voice disorder."""

@@ -1,0 +1,68 @@
+"""A vowel's exact extent, and every analysis of it that measures and features share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxpost.arrays import Floats
+from voxpost.kernels.gsts import Changes
+from voxpost.timing import RATE
+from voxpost.voice import cepstrum, gsts
+from voxpost.voice.perturbation import Cycles, find_cycles, median
+
+ENVELOPE_SAMPLES = RATE // 30  # two periods of the lowest voice
+SEARCH_SAMPLES = RATE // 5
+EDGE_POWER_RATIO = 0.2
+#: Left out at each end, so that how a vowel starts and stops, or was cut, counts for nothing.
+MARGIN_SAMPLES = RATE // 25
+LONGEST_ANALYSIS_SAMPLES = 3 * RATE
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`samples` is the vowel's core, at unit level."""
+
+    samples: Floats
+    cycles: Cycles
+    spectrogram: Floats
+    prominences_db: Floats
+    changes: Changes
+
+
+def envelope(samples: Floats) -> Floats:
+    """The power around each sample. Differencing first deafens it to an offset and to rumble."""
+    steps = samples[4:] - samples[:-4]
+    half = ENVELOPE_SAMPLES // 2
+    totals = np.cumsum(np.pad(steps * steps, (half + 3, ENVELOPE_SAMPLES - half + 1)), dtype=float)
+    return np.asarray(totals[ENVELOPE_SAMPLES:] - totals[:-ENVELOPE_SAMPLES]) / ENVELOPE_SAMPLES
+
+
+def exact_extent(powers: Floats, rough: slice) -> slice:
+    """Where the envelope is within 7 dB of the vowel's, so that any rough guess ends alike."""
+    extent = rough
+    for _ in range(2):
+        threshold = EDGE_POWER_RATIO * median(powers[extent][::16])
+        first = max(rough.start - SEARCH_SAMPLES, 0)
+        loud = powers[first : rough.stop + SEARCH_SAMPLES] >= threshold
+        runs = first + np.flatnonzero(np.diff(loud, prepend=False, append=False)).reshape(-1, 2)
+        runs = runs[(runs[:, 1] > rough.start) & (runs[:, 0] < rough.stop)]
+        extent = slice(int(runs[0, 0]), int(runs[-1, 1])) if len(runs) else extent
+    return extent
+
+
+def core(vowel: Floats) -> Floats:
+    """The vowel without its ends, or the middle 3 s of a long one, centred and at unit level."""
+    margin = max(MARGIN_SAMPLES, (len(vowel) - LONGEST_ANALYSIS_SAMPLES) // 2)
+    middle = vowel[margin : len(vowel) - margin].astype(float)
+    return np.asarray((middle - middle.mean()) / (middle.std() or 1.0), np.float32)
+
+
+def analyse(samples: Floats) -> Analysis:
+    cycles, spectrogram = find_cycles(samples), cepstrum.log_spectrogram(samples)
+    return Analysis(
+        samples,
+        cycles,
+        spectrogram,
+        cepstrum.peak_prominences_db(spectrogram, cycles.pitch_hz),
+        gsts.band_changes(gsts.pre_emphasise(samples)[1:], RATE),
+    )

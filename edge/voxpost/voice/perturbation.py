@@ -1,0 +1,89 @@
+"""Pitch, harmonics-to-noise ratio, jitter and shimmer, as Praat's manual defines them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from voxpost.arrays import Flags, Floats
+from voxpost.kernels.periods import PeriodTrack, find_pulses, track_periods
+from voxpost.timing import RATE
+
+PITCH_RANGE_HZ = (60, 600)
+STEP_SAMPLES = RATE // 100
+VOICED_CORRELATION = 0.45
+#: Neighbouring cycles that differ by more than this are a break in the voice, and are left out.
+PERIOD_FACTOR = 1.3
+AMPLITUDE_FACTOR = 1.6
+LONGEST_CYCLE_SAMPLES = 0.02 * RATE
+
+# A little room at each end, so that a pitch on the limit is still a peak.
+_SHORTEST = RATE // PITCH_RANGE_HZ[1] - 1
+_LONGEST = RATE // PITCH_RANGE_HZ[0] + 6
+
+
+class Cycles(NamedTuple):
+    """A vowel's periods every 10 ms, and the relative change from each cycle to the next."""
+
+    track: PeriodTrack
+    period_changes: Floats
+    amplitude_changes: Floats
+
+    @property
+    def voiced(self) -> Flags:
+        return self.track.correlation > VOICED_CORRELATION
+
+    @property
+    def pitch_hz(self) -> float | None:
+        periods = self.track.period_samples[self.voiced]
+        return RATE / median(periods) if len(periods) else None
+
+    @property
+    def frame_hnr_db(self) -> Floats:
+        correlation = self.track.strongest.clip(0.01, 1 - 1e-6)
+        return np.asarray(10 * np.log10(correlation / (1 - correlation)))
+
+    @property
+    def jitter_percent(self) -> float | None:
+        return _mean_percent(self.period_changes)
+
+    @property
+    def shimmer_percent(self) -> float | None:
+        return _mean_percent(self.amplitude_changes)
+
+
+def find_cycles(vowel: Floats) -> Cycles:
+    track = track_periods(vowel, STEP_SAMPLES, _SHORTEST, _LONGEST)
+    centres = np.arange(len(track.correlation)) * STEP_SAMPLES + _LONGEST * 3 // 4
+    periods = np.interp(np.arange(len(vowel)), centres, track.period_samples)
+    bounds = np.r_[0, centres[1:] - STEP_SAMPLES // 2, len(vowel)]
+    edges = np.flatnonzero(np.diff(np.r_[False, track.correlation > VOICED_CORRELATION, False]))
+    spans = [(int(start), int(stop)) for start, stop in bounds[edges].reshape(-1, 2)]
+    times, amplitudes = np.vstack([np.empty((0, 2)), *find_pulses(vowel, periods, spans)]).T
+    lengths = np.diff(times)
+    usable = lengths < LONGEST_CYCLE_SAMPLES
+    regular = _alike(lengths, usable, PERIOD_FACTOR)
+    amplitudes = amplitudes[1:-1]
+    steady = _alike(amplitudes, regular & (amplitudes > 0), AMPLITUDE_FACTOR)
+    return Cycles(track, _changes(lengths, regular), _changes(amplitudes, steady))
+
+
+def median(values: Floats) -> float:
+    """numpy's own median imports numpy.ma, which takes longer than screening a file."""
+    ordered = np.sort(values)
+    return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
+
+
+def _alike(values: Floats, usable: Flags, factor: float) -> Flags:
+    """For each pair of neighbours, whether both are usable and within `factor` of each other."""
+    earlier, later = values[:-1], values[1:]
+    return usable[:-1] & usable[1:] & (later < factor * earlier) & (earlier < factor * later)
+
+
+def _changes(values: Floats, pairs: Flags) -> Floats:
+    if not pairs.any():
+        return np.empty(0)
+    return np.asarray(np.diff(values)[pairs] / values[1:][pairs].mean())
+
+
+def _mean_percent(changes: Floats) -> float | None:
+    return 100 * float(np.abs(changes).mean()) if len(changes) > 1 else None

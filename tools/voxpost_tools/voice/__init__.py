@@ -1,0 +1,1 @@
+"""Training and testing the vowel finder and the screening classifier."""
