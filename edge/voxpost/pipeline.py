@@ -58,7 +58,7 @@ class Pipeline:
         self._takes = Takes(self._health, self._direction, self.screener, options.screen_all)
         self._meter, self._mark = meter, 0.0
         self._spent = dict.fromkeys(STAGES, 0.0)
-        self._heard_samples = self._lost_samples = 0
+        self._fed_samples = self._heard_samples = self._lost_samples = 0
         self._faults: dict[int | None, str | None] = dict.fromkeys([*range(len(array)), None])
 
     @property
@@ -77,19 +77,20 @@ class Pipeline:
             raise VoxpostError(f"a block has the shape {block.shape}; this array needs {wanted}")
         if not np.isfinite(block).all():
             raise VoxpostError("a block has NaN or infinite samples")
+        self._fed_samples += len(block)
         return [event for hop in self._cutter.cut(block) for event in self._step(hop)]
 
     def gap(self, lost_samples: int) -> list[Event]:
         """Mark the place after the last sample fed. A vowel that touches it is rejected."""
-        event = GapEvent(self.time_s + self._cutter.waiting_samples / RATE, lost_samples / RATE)
-        self._takes.gap(self._heard_samples + self._cutter.waiting_samples)
+        event = GapEvent((self._fed_samples + self._lost_samples) / RATE, lost_samples / RATE)
+        self._takes.gap(self._fed_samples)
         self._direction.reset()
         self._lost_samples += lost_samples
         return [event]
 
     def command(self, command: Prompt | Cancel) -> None:
         """Apply a session's command after the last sample fed."""
-        self._takes.command(command, self._heard_samples + self._cutter.waiting_samples)
+        self._takes.command(command, self._fed_samples)
 
     def flush(self) -> list[Event]:
         """End the stream, and report what was still undecided."""
@@ -136,7 +137,7 @@ class Pipeline:
         events += self._takes.conclude(vowels, self.time_s)
         self._charge("screening")
         if self.want_beam:
-            events.append(self._beam(hop, self.time_s))
+            events.append(self._beam(hop, self._heard_samples))
             self._charge("beam")
         return events
 
@@ -147,15 +148,18 @@ class Pipeline:
         changed = [key for key, fault in self._faults.items() if fault != before[key]]
         return [ChannelEvent(self.time_s, key, self._faults[key]) for key in changed]
 
-    def _beam(self, hop: Floats, end_s: float) -> Event:
-        start_s = end_s - (HOP_SAMPLES + self._direction.beam_delay_samples) / RATE
-        return BeamAudio(start_s, self._direction.beam(hop), bool(self._direction.speech))
+    def _beam(self, hop: Floats, hop_end: int) -> Event:
+        """The beam lags by its pre-roll. What lies outside the stream is cut off."""
+        first = hop_end - HOP_SAMPLES - self._direction.beam_delay_samples
+        samples = self._direction.beam(hop)[max(-first, 0) : max(self._fed_samples - first, 0)]
+        start_s = (max(first, 0) + self._lost_samples) / RATE
+        return BeamAudio(start_s, samples, bool(self._direction.speech))
 
     def _beam_tail(self) -> list[Event]:
         """Push out the audio that the beam holds back as pre-roll."""
         silence = np.zeros((HOP_SAMPLES, len(self.array)), np.float32)
         held = range(0, self._direction.beam_delay_samples, HOP_SAMPLES)
-        return [self._beam(silence, self.time_s + (done + HOP_SAMPLES) / RATE) for done in held]
+        return [self._beam(silence, self._heard_samples + done + HOP_SAMPLES) for done in held]
 
     def _charge(self, stage: str) -> None:
         now = self._meter()

@@ -13,23 +13,23 @@ class HopCutter:
 
     def __init__(self, channels: int) -> None:
         self._hop = np.empty((HOP_SAMPLES, channels), np.float32)
-        self.waiting_samples = 0
+        self._filled = 0
 
     def cut(self, block: Floats) -> list[Floats]:
         hops: list[Floats] = []
         while len(block):
-            room = HOP_SAMPLES - self.waiting_samples
+            room = HOP_SAMPLES - self._filled
             piece, block = block[:room], block[room:]
-            self._hop[self.waiting_samples : self.waiting_samples + len(piece)] = piece
-            self.waiting_samples += len(piece)
-            if self.waiting_samples == HOP_SAMPLES:
+            self._hop[self._filled : self._filled + len(piece)] = piece
+            self._filled += len(piece)
+            if self._filled == HOP_SAMPLES:
                 hops.append(self._hop)
-                self._hop, self.waiting_samples = np.empty_like(self._hop), 0
+                self._hop, self._filled = np.empty_like(self._hop), 0
         return hops
 
     def flush(self) -> list[Floats]:
         """What is waiting, filled out to a hop with silence."""
-        return self.cut(np.zeros_like(self._hop[: -self.waiting_samples % HOP_SAMPLES]))
+        return self.cut(np.zeros_like(self._hop[: -self._filled % HOP_SAMPLES]))
 
 
 class HopHistory:

@@ -18,9 +18,17 @@ from cffi import FFI
 SOURCES = Path(__file__).parent / "src"
 MODULE = "voxpost.kernels._native"
 
-# Floats in a vector, and what makes the compiler use that set.
-ISAS = {"plain": (1, ""), "avx2": (8, '#pragma GCC target("avx2,fma")'), "neon": (4, "")}
-MACHINE_ISAS = {"x86_64": ["avx2", "plain"], "aarch64": ["neon", "plain"]}
+LANES = {"plain": 1, "neon": 4, "avx2": 8}
+# 32-bit NEON flushes denormals, so GCC uses it only when told that this is acceptable.
+# TFLite needs NEON too, so every 32-bit machine that can run Voxpost has it.
+NEON_32 = """#pragma GCC target("arch=armv7-a+neon-vfpv4")
+#pragma GCC optimize("unsafe-math-optimizations,no-associative-math,no-reciprocal-math")"""
+# Each processor's instruction sets, with what makes the compiler use them.
+MACHINE_ISAS = {
+    "x86_64": {"avx2": '#pragma GCC target("avx2,fma")'},
+    "aarch64": {"neon": ""},
+    "arm": {"neon": NEON_32},
+}
 FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=fast", "-fno-wrapv"]
 WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Werror"]
 
@@ -35,7 +43,7 @@ static int has_avx2(void) {
 """
 
 
-def declarations(isas: list[str]) -> str:
+def declarations(isas: dict[str, str]) -> str:
     """The prototypes and types of each kernel's header, with one prototype per instruction set."""
     text = "\n".join(source.with_suffix(".h").read_text() for source in sorted(SOURCES.glob("*.c")))
     text = re.sub(r"/\*.*?\*/|^#[^\n]*", "", text, flags=re.DOTALL | re.MULTILINE)
@@ -47,17 +55,15 @@ def declarations(isas: list[str]) -> str:
     )
 
 
-def write_units(folder: Path, isas: list[str]) -> list[Path]:
+def write_units(folder: Path, isas: dict[str, str]) -> list[Path]:
     """One translation unit for each kernel and instruction set."""
     folder.mkdir(parents=True, exist_ok=True)
     units = []
     for source in sorted(SOURCES.glob("*.c")):
-        for isa in isas:
-            lanes, pragma = ISAS[isa]
+        for isa, pragma in isas.items():
             unit = folder / f"{source.stem}_{isa}.c"
-            unit.write_text(
-                f'{pragma}\n#define ISA {isa}\n#define LANES {lanes}\n#include "{source.name}"\n'
-            )
+            defines = f"#define ISA {isa}\n#define LANES {LANES[isa]}"
+            unit.write_text(f'{pragma}\n{defines}\n#include "{source.name}"\n')
             units.append(unit)
     return units
 
@@ -65,7 +71,7 @@ def write_units(folder: Path, isas: list[str]) -> list[Path]:
 def builder(folder: Path = Path("build/kernels"), machine: str | None = None) -> FFI:
     # A 32-bit Raspberry Pi OS reports its 64-bit kernel, so ask Python what it was built for.
     machine = machine or sysconfig.get_config_var("MULTIARCH").split("-")[0]
-    isas = MACHINE_ISAS.get(machine, ["plain"])
+    isas = {**MACHINE_ISAS.get(machine, {}), "plain": ""}
     ffi = FFI()
     ffi.cdef(declarations(isas) + "int has_avx2(void);")
     ffi.set_source(
