@@ -1,8 +1,9 @@
-"""Fixtures for every test that needs a sound card."""
+"""Fixtures for tests that need a sound card or a service."""
 
 import pytest
 
 from tests.support.microphone import FakeMicrophone, build_plugin
+from tests.support.service import ServiceProcess
 from voxpost.audio.boards import load_board
 
 
@@ -25,3 +26,29 @@ def fake_microphone(fake_card_plugin, tmp_path_factory, monkeypatch):
         return microphone
 
     return plug_in
+
+
+@pytest.fixture(autouse=True)
+def settings_file(tmp_path_factory, monkeypatch):
+    """The settings that every command reads: empty, whatever is installed on this machine."""
+    path = tmp_path_factory.mktemp("settings") / "voxpost.toml"
+    path.touch()
+    monkeypatch.setenv("VOXPOST_SETTINGS", str(path))
+    return path
+
+
+@pytest.fixture
+def start_service(settings_file):
+    """Call it with the settings' text to run `voxpost serve` until the test ends."""
+    services = []
+
+    def start(settings="", *arguments, **environment):
+        settings_file.write_text(settings)
+        services.append(ServiceProcess(settings_file.parent, arguments, environment))
+        services[-1].start()
+        services[-1].wait_for_state()
+        return services[-1]
+
+    yield start
+    for service in services:
+        service.kill()

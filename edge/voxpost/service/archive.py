@@ -35,7 +35,7 @@ class Archive:
         self.state = "on" if settings.keep_speech else "off"
         self._settings = settings
         self._hops: queue.SimpleQueue[Floats | None] = queue.SimpleQueue()
-        self._before: deque[Floats] = deque(maxlen=MARGIN_HOPS)
+        self._before: deque[Floats] = deque(maxlen=MARGIN_HOPS + 1)
         self._hops_to_keep = 0
         self._resume_s = 0.0
         self._stopping = False
