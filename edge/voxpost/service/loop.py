@@ -44,7 +44,6 @@ class Service:
         self._snapshot, self._snapshot_due_s = self.pipeline.snapshot(), 0.0
         self._opening, self._after_gap = 0, False
         self._started_s = time.monotonic()
-        self._failure: Exception | None = None
         self._adopt(setup)
 
     def __enter__(self) -> Self:
@@ -62,24 +61,22 @@ class Service:
     def run(self) -> None:
         """Until `stop`. The watchdog is fed only by a block done, or by a retry of the card."""
         self.notifier.ready()
-        for item in self.capture:
-            while not self._jobs.empty():
-                self._jobs.get()()
-            self._take(item)
-            self._share_snapshot()
-            self.notifier.feed_watchdog()
-            if self._failure:
-                break
-        if self._failure:
-            raise self._failure
+        try:
+            for item in self.capture:
+                while not self._jobs.empty():
+                    self._jobs.get()()
+                self._take(item)
+                self._share_snapshot()
+                self.notifier.feed_watchdog()
+        finally:
+            self.stop()
 
     def stop(self) -> None:
         self.capture.stop()
 
     def fail(self, error: Exception) -> None:
         """End `run` with another thread's error."""
-        self._failure = error
-        self.stop()
+        self.capture.stop(error)
 
     def between_blocks(self, job: Callable[[], object]) -> None:
         """Have the pipeline's thread run `job` before its next block."""
@@ -183,7 +180,7 @@ class Service:
 
     def _adopt(self, setup: Setup) -> None:
         self.setup, board = setup, setup.board
-        self.desk.recorder.describe(setup, self.pipeline.model_ids)
+        self.desk.recorder.describe(setup, self.pipeline)
         self._description = {
             "board": {
                 "name": board.name,

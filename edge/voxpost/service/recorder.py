@@ -14,6 +14,7 @@ from voxpost import __version__
 from voxpost.audio.files import audio_writer
 from voxpost.errors import VoxpostError, describe
 from voxpost.events import ScreeningEvent
+from voxpost.pipeline import Pipeline
 from voxpost.service import machine
 from voxpost.service.paths import make_private_folder, vowels_folder
 from voxpost.service.setup import Setup
@@ -32,13 +33,14 @@ class Recorder:
         self._keep_vowels = False
         self._provenance: dict[str, str] = {}
 
-    def describe(self, setup: Setup, model_ids: dict[str, str]) -> None:
+    def describe(self, setup: Setup, pipeline: Pipeline) -> None:
         """Name what the results from now on come from."""
         self._keep_vowels = setup.settings.screening.keep_vowels
         self._provenance = {
             "board": setup.board.name,
             "voxpost_version": __version__,
-            "models": json.dumps(model_ids),
+            "models": json.dumps(pipeline.model_ids),
+            "thresholds": json.dumps(pipeline.screener.thresholds),
             "calibration": json.dumps(asdict(setup.calibration)),
             "boot_id": machine.boot_id(),
         }
@@ -57,19 +59,10 @@ class Recorder:
         self._keep_audio(audio, event)
         return number
 
-    def conclude(
-        self, result_id: int, state: str, screening: Screening | None, azimuth_deg: float | None
-    ) -> None:
-        """Set a result's state and verdict. It may be called again as takes come and go."""
-        values = {"state": state, **_verdict_columns(screening, azimuth_deg)}
-        columns = ", ".join(f"{column} = ?" for column in values)
-        with self._store.transaction() as database:
-            query = f"UPDATE results SET {columns} WHERE id = ?"
-            database.execute(query, [*values.values(), result_id])
-
     def add_unattended(self, event: ScreeningEvent) -> int:
         """A whole result from one vowel. Returns its id."""
-        verdict = _verdict_columns(event.screening, event.azimuth_deg)
+        verdict = verdict_columns(event.screening, event.azimuth_deg)
+        verdict["vowels"] = event.screening.verdict != "rejected"
         with self._store.transaction() as database:
             result_id = self._insert_result(
                 database, started_by="unattended", state="done", **verdict
@@ -120,7 +113,7 @@ class Recorder:
             log.warning("a vowel's audio was not kept: %s", describe(error))
 
 
-def _verdict_columns(screening: Screening | None, azimuth_deg: float | None) -> dict[str, Any]:
+def verdict_columns(screening: Screening | None, azimuth_deg: float | None) -> dict[str, Any]:
     details = screening.as_dict() if screening else {}
     # Small rows keep a listing of a hundred thousand results quick. The takes have the bands.
     measures = {key: value for key, value in details.items() if not key.startswith("gsts")}

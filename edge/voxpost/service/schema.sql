@@ -16,10 +16,14 @@ CREATE TABLE IF NOT EXISTS results (
     verdict TEXT,
     probability REAL,
     reason TEXT,
+    vowels INTEGER NOT NULL DEFAULT 0,     -- the takes that the verdict rests on
+    spread REAL,                           -- their highest probability less their lowest
+    room_dbfs REAL,
     azimuth_deg REAL,
     board TEXT NOT NULL,
     voxpost_version TEXT NOT NULL,
     models TEXT NOT NULL,                  -- JSON: the id of each model
+    thresholds TEXT,                       -- JSON: the voice model's [typical, refer]
     calibration TEXT NOT NULL,             -- JSON
     screening TEXT                         -- JSON: the measures, without those by band
 );

@@ -1,0 +1,99 @@
+"""Remove a subject's, or one result's, records and audio for good.
+
+It shows what it found and asks before it removes anything. Then it names each
+place that may hold a copy which it cannot clean. The exit status is 1 if it
+found nothing or you said no, and 3 if it named such a place.
+
+examples:
+  voxpost forget --subject S-014
+  voxpost forget --result 12 --yes
+"""
+
+import argparse
+import sqlite3
+import sys
+from contextlib import suppress
+
+from voxpost.cli import console
+from voxpost.cli.terminal import YELLOW, counted, labelled, paragraph, show, typed
+from voxpost.errors import VoxpostError
+from voxpost.service import forgetting
+from voxpost.service.client import Client, NotRunningError
+from voxpost.service.database import open_database, scrub
+from voxpost.service.forgetting import Copy, Traces
+
+COPIES_REMAIN = 3
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    whose = parser.add_mutually_exclusive_group(required=True)
+    whose.add_argument("--subject", metavar="CODE", help="everything under this code")
+    whose.add_argument("--result", metavar="NUMBER", type=int, help="this result alone")
+    parser.add_argument("--yes", action="store_true", help="do not ask first")
+    console.add_json_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    with open_database() as database:
+        if traces := _find(database, args):
+            _confirm(traces, args)
+            _stop_session(traces)
+            traces = _find(database, args)  # a take may have come while the question stood
+            forgetting.erase(database, traces)
+        copies = [*forgetting.other_copies(), *forgetting.stray_vowels(database)]
+    record = {
+        "results": traces.result_ids,
+        "vowel_files": len(traces.vowels),
+        "fixtures": [path.stem for path in traces.fixtures],
+        "copies": [{"path": str(copy.path), "reason": copy.reason} for copy in copies],
+    }
+    show(record, _outcome(traces, copies), as_json=args.json)
+    return 1 if not traces else COPIES_REMAIN if copies else 0
+
+
+def _find(database: sqlite3.Connection, args: argparse.Namespace) -> Traces:
+    if args.subject is None:
+        traces = forgetting.traces_of_result(database, args.result)
+    else:
+        traces = forgetting.traces_of_subject(database, args.subject)
+    if not traces:
+        scrub(database)  # an earlier run may have been stopped between deleting and scrubbing
+    return traces
+
+
+def _confirm(traces: Traces, args: argparse.Namespace) -> None:
+    if args.yes:
+        return
+    if not sys.stdin.isatty():
+        raise VoxpostError(f"this would remove {_inventory(traces)}; add --yes to go ahead")
+    question = paragraph(f"Remove {_inventory(traces)} for good? Type yes:")
+    print(question, end=" ", file=sys.stderr, flush=True)
+    with suppress(EOFError):
+        if typed(None) in ("y", "yes"):
+            return
+    raise VoxpostError("nothing was removed")
+
+
+def _stop_session(traces: Traces) -> None:
+    with suppress(NotRunningError):
+        session = Client().status()["session"]
+        if session and session["result"] in traces.result_ids:
+            Client().request("session", action="stop")
+
+
+def _inventory(traces: Traces) -> str:
+    results, vowels = counted(len(traces.result_ids), "result"), len(traces.vowels)
+    return (
+        f"{results}, {counted(vowels, 'kept vowel')} and {counted(len(traces.fixtures), 'fixture')}"
+    )
+
+
+def _outcome(traces: Traces, copies: list[Copy]) -> str:
+    done = f"Removed {_inventory(traces)}." if traces else "Found nothing to remove."
+    lines = [paragraph(done)]
+    if copies:
+        lines.append(paragraph("These may hold a copy. Look, and delete them yourself:", YELLOW))
+        lines += [labelled("", f"{copy.path}: {copy.reason}", 2) for copy in copies]
+    if traces:
+        lines.append("Reports, exports and backups that you made are yours to delete.")
+    return "\n".join(lines)

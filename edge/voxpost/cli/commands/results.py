@@ -1,0 +1,121 @@
+"""List, export or correct the stored results.
+
+With no number, it lists the results that match. With a number, it shows that
+result and its takes; there it can also give the result a subject, or discard
+a take.
+
+examples:
+  voxpost results --day today --verdict refer
+  voxpost results --since 2027-03-01 --csv march.csv
+  voxpost results 12 --assign S-014 --age 54
+"""
+
+import argparse
+import json
+import sqlite3
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from voxpost.cli import console, options, result_view
+from voxpost.cli.terminal import counted, paragraph, show
+from voxpost.errors import VoxpostError
+from voxpost.report.exports import export_csv, export_json_lines
+from voxpost.service import queries
+from voxpost.service.client import service_status
+from voxpost.service.database import open_database, scrub, transaction
+from voxpost.service.queries import Record, Selection
+
+SCREENFUL = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("result", metavar="NUMBER", type=int, nargs="?", help="one result")
+    console.add_json_option(parser)
+    listing = parser.add_argument_group("listing and exporting")
+    option = listing.add_argument
+    option("--subject", metavar="CODE", help="this subject's")
+    options.add_period_options(listing)
+    option("--verdict", type=str.lower, choices=queries.VERDICTS, help="with this verdict")
+    option("--last", metavar="N", type=options.number_from(1, 1e9), help="only the newest N")
+    option("--all", action="store_true", help=f"on a terminal, list more than {SCREENFUL}")
+    target = listing.add_mutually_exclusive_group().add_argument
+    target("--csv", metavar="FILE", type=Path, help="export for a spreadsheet")
+    target("--jsonl", metavar="FILE", type=Path, help="export as JSON Lines")
+    console.add_force_option(parser)
+    changing = parser.add_argument_group("correcting one result")
+    changing.add_argument("--assign", metavar="CODE", help="give it this subject")
+    options.add_person_options(changing)
+    changing.add_argument("--discard", metavar="TAKE", type=int, help="leave this take out")
+
+
+def run(args: argparse.Namespace) -> int:
+    selection = options.selection(args, args.verdict)
+    changing = options.person(args, args.assign) or args.discard is not None
+    if args.result is None and changing:
+        raise VoxpostError("say which result to change, as in `voxpost results 12 --assign S-014`")
+    if args.result is not None and (selection != Selection() or args.csv or args.jsonl):
+        raise VoxpostError("give either a result's number or filters; --assign sets its subject")
+    with open_database() as database:
+        if changing:
+            _amend(database, args)
+        if args.result is not None:
+            result = queries.load_result(database, args.result)
+            show(result, result_view.result_page(result), as_json=args.json)
+        elif args.csv or args.jsonl:
+            _export(queries.find_results(database, selection, args.last and int(args.last)), args)
+        else:
+            _list(database, selection, args)
+    return 0
+
+
+def _export(results: Iterator[Record], args: argparse.Namespace) -> None:
+    path = args.csv or args.jsonl
+    count = (export_csv if args.csv else export_json_lines)(results, path, overwrite=args.force)
+    text = f"Wrote {counted(count, 'result')} to {path}"
+    console.emit({"file": str(path), "results": count}, text, as_json=args.json)
+
+
+def _list(database: sqlite3.Connection, selection: Selection, args: argparse.Namespace) -> None:
+    brief = sys.stdout.isatty() and not (args.all or args.json)
+    last = int(args.last) if args.last else SCREENFUL if brief else None
+    results = queries.find_results(database, selection, last)
+    if args.json:
+        sys.stdout.writelines(json.dumps(result) + "\n" for result in results)
+    elif total := queries.count_results(database, selection):
+        _table(results)
+        if last and total > last:
+            print(f"The newest {last} of {total}." + " --all lists them all." * (not args.last))
+    else:
+        print(paragraph("No result matches." if selection != Selection() else "No results yet."))
+
+
+def _table(results: Iterator[Record]) -> None:
+    print(result_view.HEADING)
+    clocks_set = True
+    for result in results:
+        print(result_view.result_row(result))
+        clocks_set &= result["clock_set"]
+    if not clocks_set:
+        print(result_view.UNSET_CLOCK)
+
+
+def _amend(database: sqlite3.Connection, args: argparse.Namespace) -> None:
+    # Imported here, so that a listing does not wait for numpy and the model.
+    from voxpost.service import amending
+    from voxpost.service.settings import load_settings
+    from voxpost.voice.screener import Screener
+
+    session = (service_status() or {}).get("session")
+    if session and session["result"] == args.result:
+        raise VoxpostError(f"result {args.result} is under way; finish or stop its session first")
+    with transaction(database):
+        before = queries.load_result(database, args.result)
+        amending.describe_person(database, args.result, options.person(args, args.assign))
+        if args.discard is not None:
+            amending.discard_take(database, args.result, args.discard)
+        if args.discard is not None or args.age_years is not None:
+            amending.settle(database, args.result, Screener(load_settings().screening.voice_model))
+    if (args.assign and before["subject"]) or (args.notes is not None and before["notes"]):
+        # The old words would stay in the file's free space, where `forget` finds no result.
+        scrub(database)

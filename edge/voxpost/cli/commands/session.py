@@ -1,0 +1,97 @@
+"""Guide one person through a screening: three held vowels and a verdict.
+
+It measures the room, finds where the subject sits, and counts only a vowel
+that comes from there after its prompt. Each take is stored at once; after a
+dropped connection, --resume carries on. The exit status is 0 if all three
+vowels were recorded, whatever the verdict, and 1 if not.
+
+examples:
+  voxpost session --subject S-014 --age 54 --sex f
+  voxpost session --resume 12
+"""
+
+import argparse
+import sys
+from contextlib import suppress
+
+from voxpost.cli import console, options
+from voxpost.cli.result_view import result_page
+from voxpost.cli.session_console import SessionConsole
+from voxpost.cli.terminal import BOLD, paragraph, show, typed
+from voxpost.errors import VoxpostError
+from voxpost.service.client import Client, open_service
+from voxpost.service.database import open_database
+from voxpost.service.protocol import Message
+from voxpost.service.queries import load_result
+from voxpost.service.subjects import subject_code
+
+REVIEW = "Press Enter for the result. To repeat a take, type d and its number first."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    task = parser.add_mutually_exclusive_group(required=True).add_argument
+    task("--subject", metavar="CODE", help="start a session under this code; do not use a name")
+    task("--resume", metavar="NUMBER", type=int, help="carry on with an unfinished result")
+    task("--stop", action="store_true", help="end the session that is under way")
+    options.add_person_options(parser)
+    option = parser.add_argument
+    option("--bearing", metavar="DEG", type=options.bearing, help="where the subject sits")
+    option("--no-wait", action="store_true", help="never wait for Enter, as in a script")
+    console.add_json_option(parser)
+    options.add_card_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.stop:
+        session = Client().request("session", action="stop")
+        text = f"Session {session['result']} has ended; its takes are kept."
+        console.emit(session, text, as_json=args.json)
+        return 0
+    request = _request(args)
+    paced = sys.stdin.isatty() and not args.no_wait
+    with open_service(args.board, args.array, args.device) as client:
+        guide = SessionConsole(client, paced=paced, as_json=args.json)
+        end = guide.conduct(**request, seat_deg=args.bearing)
+        while paced and not args.json and end["ending"] == "done" and (take := _regret(guide)):
+            end = _repeat(guide, end, take)
+    _show_result(end, as_json=args.json)
+    return int(end["ending"] != "done")
+
+
+def _request(args: argparse.Namespace) -> Message:
+    if args.resume is None:
+        return {"action": "start", **options.person(args, subject_code(args.subject))}
+    if options.person(args, None):
+        raise VoxpostError(f"change a subject's details with `voxpost results {args.resume}`")
+    return {"action": "resume", "result": args.resume}
+
+
+def _regret(guide: SessionConsole) -> int | None:
+    """A take to repeat. This is asked before the verdict shows, so that it cannot sway."""
+    print(paragraph(REVIEW, BOLD), flush=True)
+    with suppress(EOFError):
+        while (line := typed(None)) and line != "q":
+            try:
+                return guide.take_named(line)
+            except VoxpostError as error:
+                console.complain(str(error))
+    return None
+
+
+def _repeat(guide: SessionConsole, end: Message, take: int) -> Message:
+    try:
+        return guide.conduct(
+            action="resume", result=end["result"], discard=take, seat_deg=end["seat_deg"]
+        )
+    except VoxpostError as error:
+        console.complain(str(error))
+        return end
+
+
+def _show_result(end: Message, *, as_json: bool) -> None:
+    with open_database() as database:
+        result = load_result(database, end["result"])
+    done = end["ending"] == "done"
+    then = f"report {result['id']}" if done else f"session --resume {result['id']}"
+    text = f"\n{result_page(result)}\n\n{'Next' if done else 'To carry on'}: voxpost {then}"
+    show({"event": "result", **result}, text, as_json=as_json)

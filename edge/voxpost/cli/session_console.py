@@ -1,0 +1,90 @@
+"""Following a guided session at a terminal. The session itself runs in the service."""
+
+import re
+from contextlib import suppress
+
+from voxpost.cli import session_view
+from voxpost.cli.console import complain
+from voxpost.cli.terminal import DIM, LiveLine, paragraph, show, typed
+from voxpost.errors import VoxpostError
+from voxpost.service.client import Client, Subscription
+from voxpost.service.protocol import Message
+
+DISCARD = re.compile(r"d\s*(\d{0,6})")
+ACTIONS = {"": "next", "l": "locate", "q": "stop"}
+
+
+class SessionConsole:
+    """With `paced`, it reads what the operator types."""
+
+    def __init__(self, client: Client, *, paced: bool, as_json: bool) -> None:
+        self._client, self._paced, self._as_json = client, paced, as_json
+        self._live = LiveLine(wanted=not as_json)
+        self._last_take: int | None = None
+        self._step = ""
+
+    def conduct(self, **request: object) -> Message:
+        """Start or resume a session, and follow it. Returns the event of its end."""
+        with self._client.subscribe("events", "snapshots") as subscription:
+            session = self._client.request("session", paced=self._paced, **request)
+            try:
+                self._introduce(session)
+                return self._follow(subscription, session)
+            except (KeyboardInterrupt, BrokenPipeError):
+                # Not on a hang-up: then the LEDs go on guiding, and `--resume` joins again.
+                with suppress(VoxpostError):
+                    self._client.request("session", action="stop")
+                raise
+
+    def _introduce(self, session: Message) -> None:
+        if not (self._as_json or self._step):
+            print(session_view.where_to_sit(session))
+            if self._paced:
+                print(paragraph(session_view.KEYS, DIM))
+        self._step = ""
+        self._tell({"event": "session", **session})
+
+    def _follow(self, subscription: Subscription, session: Message) -> Message:
+        while True:
+            message = subscription.poll() or {"event": None}
+            if message["event"] == "snapshot":
+                self._live.set(session_view.vowel_progress(message["pipeline"]))
+            elif message["event"] and message.get("result", session["result"]) == session["result"]:
+                self._tell(message)
+                if message.get("step") == "end":
+                    return message
+            if self._paced:
+                self._obey()
+
+    def _tell(self, message: Message) -> None:
+        if message["event"] == "session":
+            if message["step"] == self._step == "room":
+                return  # the reply to our request has said so already
+            self._step = message["step"] if message["step"] != "discarded" else self._step
+            self._last_take = message["take"] if message["step"] == "take" else self._last_take
+        words, style = session_view.session_words(message, self._step)
+        if words:
+            self._live.set("")
+            show(message, paragraph(words, style), as_json=self._as_json)
+
+    def _obey(self) -> None:
+        try:
+            if (line := typed()) is not None:
+                self._client.request("session", **self._request(line))
+        except EOFError:
+            self._paced = False
+        except VoxpostError as error:
+            complain(str(error))
+
+    def _request(self, line: str) -> Message:
+        if line in ACTIONS:
+            return {"action": ACTIONS[line]}
+        return {"action": "discard", "take": self.take_named(line)}
+
+    def take_named(self, line: str) -> int:
+        """The take that `d` or `d2` means."""
+        if not (discard := DISCARD.fullmatch(line)):
+            raise VoxpostError("type d, d and a take's number, l or q, and then press Enter")
+        if not (number := int(discard[1] or self._last_take or 0)):
+            raise VoxpostError("say which take to discard, as in d1")
+        return number

@@ -1,0 +1,1 @@
+"""What leaves the device: printable pages and exports, made from the store alone."""
