@@ -1,0 +1,1 @@
+"""Finding out what is wrong with a device, and what to do about it."""

@@ -1,0 +1,108 @@
+"""What must be right before a sound card appears: the Pi, its boot configuration, the driver."""
+
+import re
+from collections.abc import Iterator
+
+from voxpost.audio.boards import Board, board_names, load_board
+from voxpost.audio.detection import find_card
+from voxpost.doctor.checks import Check, failed, passed, skipped, warned
+from voxpost.install.target import Target
+from voxpost.resources import data_path
+from voxpost.system import read_system_file, system_root
+
+REINSTALL = "Run `sudo voxpost install`, then reboot."
+ONE_WIRE = re.compile(r"dtoverlay=w1-gpio(?!.*gpiopin=(?!4\b))")
+
+
+def boot_lines() -> list[str] | None:
+    """config.txt without its comments, or None on a machine that has none."""
+    if not (folder := Target(system_root()).boot_folder):
+        return None
+    lines = (line.partition("#")[0] for line in read_system_file(folder / "config.txt").split("\n"))
+    return [line.strip() for line in lines if line.strip()]
+
+
+def check_boot(board: Board) -> Check:
+    if not board.setup.config_txt:
+        return passed("boot", "this board needs nothing in config.txt")
+    if (lines := boot_lines()) is None:
+        return skipped("boot", "there is no config.txt, so this is no Raspberry Pi")
+    if board.card.slips_in_pairs and board.channels > 4 and any(map(ONE_WIRE.match, lines)):
+        detail = "1-Wire is on, and takes GPIO4, which is this board's clock"
+        return failed("boot", "one_wire", detail, "Switch 1-Wire off in raspi-config, and reboot.")
+    if find_card(board):
+        return passed("boot", "the card's overlay is loaded")
+    if missing := [line for line in _needed_lines(board) if line not in lines]:
+        return failed("boot", "boot_config", f"config.txt lacks {', '.join(missing)}", REINSTALL)
+    overlay = f"overlays/{board.setup.overlay}.dtbo"
+    if board.setup.overlay and not any(system_root().glob(f"boot/**/{overlay}")):
+        return failed("boot", "boot_config", f"{overlay} is missing", REINSTALL)
+    return passed("boot", "config.txt has what the board needs")
+
+
+def check_driver(board: Board) -> Check:
+    module, kernel = board.setup.module, read_system_file("proc/sys/kernel/osrelease")
+    model = read_system_file("proc/device-tree/model")
+    if find_card(board):
+        return _check_next_kernel(board, kernel) or passed("driver", "loaded")
+    if any(name in model for name in board.setup.unsupported_models):
+        detail = f"the {board.title} has no driver for the {model}"
+        return failed("driver", "unsupported_pi", detail, "Use a Pi 3 or 4, or a USB array.")
+    if not module or kernel in (built := _kernels_with(module)):
+        return passed("driver", f"{module} is installed" if module else "part of the kernel")
+    if built:
+        detail = f"{module} was built for kernel {', '.join(built)}, but {kernel} is running"
+        return failed("driver", "kernel_upgraded", detail, board.setup.driver_help)
+    detail = f"{module} is not installed for kernel {kernel}"
+    return failed("driver", "no_driver", detail, board.setup.driver_help)
+
+
+def i2c_addresses() -> list[int]:
+    """The chips that an overlay has declared on the HAT's bus. Nothing is probed."""
+    found = system_root().glob("sys/bus/i2c/devices/1-00[0-9a-f][0-9a-f]")
+    return sorted(int(path.name[2:], 16) for path in found)
+
+
+def boards_on_bus() -> list[str]:
+    addresses = i2c_addresses()
+    return [name for name in board_names() if load_board(name).card.i2c_address in addresses]
+
+
+def dkms_builds() -> list[str]:
+    """Each out-of-tree driver that is installed, with the kernel that it is for."""
+    links = system_root().glob("var/lib/dkms/*/kernel-*")
+    return sorted(f"{link.parent.name} for {link.name.removeprefix('kernel-')}" for link in links)
+
+
+def check_pigpio() -> Iterator[Check]:
+    """Unless it is given `-t 0`, pigpiod times itself by the clock that a HAT records with."""
+    for path in system_root().glob("proc/[0-9]*/comm"):
+        if read_system_file(path) == "pigpiod":
+            arguments = read_system_file(path.with_name("cmdline")).replace("\0", " ")
+            if not re.search(r"-t\s*0", arguments):
+                fix = "Run `sudo systemctl disable --now pigpiod`, or start it with `-t 0`."
+                yield warned("rate", "pigpiod", "pigpiod is using the audio clock", fix)
+
+
+def _needed_lines(board: Board) -> list[str]:
+    text = data_path("firmware_cfg", "boot", str(board.setup.config_txt)).read_text()
+    return [line for line in text.splitlines() if line and not line.startswith("#")]
+
+
+def _kernels_with(module: str) -> list[str]:
+    indexes = sorted(system_root().glob("lib/modules/*/modules.dep"))
+    return [index.parent.name for index in indexes if f"/{module}.ko" in read_system_file(index)]
+
+
+def _check_next_kernel(board: Board, running: str) -> Check | None:
+    """An upgrade removes the card only at the next boot, when nobody may be there."""
+    if not (module := board.setup.module) or not running:
+        return None
+    flavour = running.rpartition("-")[2]
+    installed = [path.parent.name for path in system_root().glob("lib/modules/*/modules.dep")]
+    kernels = [name for name in installed if name.rpartition("-")[2] == flavour]
+    newest = max(kernels, key=lambda name: [*map(int, re.findall(r"\d+", name))], default=running)
+    if newest == running or newest in _kernels_with(module):
+        return None
+    detail = f"kernel {newest} starts at the next boot, and {module} is not built for it"
+    return warned("driver", "kernel_upgraded", detail, board.setup.driver_help)
