@@ -3,19 +3,28 @@
 A fixture is NAME.flac, of the microphones alone, beside NAME.toml. The TOML is also an array file.
 """
 
-from dataclasses import dataclass, replace
+import json
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
+from voxpost.arrays import Floats
+from voxpost.audio.files import AudioFile, audio_writer
 from voxpost.audio.geometry import MicrophoneArray, degrees_apart, load_array
+from voxpost.direction.calibration import Calibration
 from voxpost.errors import VoxpostError
 from voxpost.events import DirectionEvent, Event, ScreeningEvent
+from voxpost.outputs import new_file
+from voxpost.pipeline import Pipeline, PipelineOptions
 from voxpost.tables import from_table
 from voxpost.textfiles import read_toml
+from voxpost.timing import RATE
 
 FORMAT_VERSION = 1
 TOLERANCE_DEG = 15.0
 LATENCY_S = 0.6
+
+Verdict = Literal["typical", "refer", "unsure", "rejected"]
 
 
 @dataclass(frozen=True)
@@ -27,15 +36,34 @@ class Sound:
     start_s: float
     end_s: float
     azimuth_deg: float | None = None
-    verdict: Literal["typical", "refer", "unsure", "rejected"] | None = None
+    verdict: Verdict | None = None
+
+
+@dataclass(frozen=True)
+class Recording:
+    """How the device stood. The fixture's bearings hold under this calibration alone."""
+
+    board: str | None = None
+    time: str | None = None
+    voxpost_version: str | None = None
+    mixer: tuple[tuple[str, int | bool], ...] = ()
+    offset_deg: float = 0.0
+    mirror: bool = False
+    excluded_sectors_deg: tuple[tuple[float, float], ...] = ()
+    fixed_bearing_deg: float | None = None
 
 
 @dataclass(frozen=True)
 class Truth:
+    """`subject` and `result` say whose voice it is, for `voxpost forget`."""
+
     format: int
     title: str
     synthetic: bool = False
     sounds: tuple[Sound, ...] = ()
+    subject: str | None = None
+    result: int | None = None
+    recording: Recording = field(default_factory=Recording)
 
 
 @dataclass(frozen=True)
@@ -60,13 +88,65 @@ def load_fixture(path: Path) -> Fixture:
     if table.get("format") != FORMAT_VERSION:
         raise VoxpostError(f"{path}: is not a fixture of format {FORMAT_VERSION}")
     table.pop("microphones", None)
-    sounds = tuple(from_table(Sound, sound, path) for sound in table.pop("sounds", ()))
-    truth = replace(from_table(Truth, table, path), sounds=sounds)
+    try:
+        sounds = tuple(from_table(Sound, sound, path) for sound in table.pop("sounds"))
+        truth = replace(from_table(Truth, table, path), sounds=sounds)
+    except (AttributeError, KeyError, TypeError):
+        needs = "a title, and [[sounds]] with kind, label, start_s and end_s"
+        raise VoxpostError(f"{path}: a fixture needs {needs}") from None
     return Fixture(path.with_suffix(".flac"), load_array(path), truth)
+
+
+def write_fixture(
+    fixture: Fixture, samples: Floats, *, subtype: str = "PCM_24", overwrite: bool = False
+) -> None:
+    """The TOML takes its place first, so that no voice is left without its subject's code."""
+    path, channels = fixture.audio_path, len(fixture.array)
+    with (
+        audio_writer(path, RATE, channels, subtype=subtype, overwrite=overwrite) as audio,
+        new_file(path.with_suffix(".toml"), overwrite=overwrite) as draft,
+    ):
+        audio.write(samples)
+        draft.write_text(_as_toml(fixture), encoding="utf-8")
+
+
+def replay_options(fixture: Fixture, models: PipelineOptions | None = None) -> PipelineOptions:
+    """The settings that the fixture was recorded under, with the models that `models` names."""
+    models, then = models or PipelineOptions(), fixture.truth.recording
+    direction = replace(
+        models.direction,
+        excluded_sectors_deg=then.excluded_sectors_deg,
+        fixed_bearing_deg=then.fixed_bearing_deg,
+        calibration=Calibration(then.offset_deg, then.mirror),
+    )
+    return replace(models, screen_all=True, direction=direction)
+
+
+def replay(fixture: Fixture, pipeline: Pipeline) -> list[Event]:
+    with AudioFile(fixture.audio_path) as audio:
+        if audio.channels != len(pipeline.array):
+            counts = f"{audio.channels} channels, for {len(pipeline.array)} microphones"
+            raise VoxpostError(f"{audio.path}: has {counts}")
+        return list(pipeline.replay(audio.blocks()))
 
 
 def compare(truth: Truth, events: list[Event]) -> list[Finding]:
     return [_finding(sound, events) for sound in truth.sounds]
+
+
+def _as_toml(fixture: Fixture) -> str:
+    head = {**asdict(fixture.truth), "microphones": fixture.array.positions_m.tolist()}
+    recording, sounds = head.pop("recording"), head.pop("sounds")
+    tables = [("", head), *(("\n[[sounds]]\n", sound) for sound in sounds)]
+    if fixture.truth.recording != Recording():
+        tables.append(("\n[recording]\n", recording))
+    return "".join(heading + _toml_lines(table) for heading, table in tables)
+
+
+def _toml_lines(table: dict[str, Any]) -> str:
+    """JSON's strings, numbers and lists are TOML's too."""
+    given = {key: value for key, value in table.items() if value is not None}
+    return "".join(f"{key} = {json.dumps(v, ensure_ascii=False)}\n" for key, v in given.items())
 
 
 def _finding(sound: Sound, events: list[Event]) -> Finding:

@@ -1,16 +1,12 @@
 """The synthetic scenes that the demo and the self-test replay."""
 
-import json
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
 from voxpost.arrays import Floats
 from voxpost.audio.boards import load_board
-from voxpost.audio.files import audio_writer
-from voxpost.fixtures import FORMAT_VERSION, Sound, Truth
-from voxpost.outputs import new_file
+from voxpost.fixtures import FORMAT_VERSION, Fixture, Sound, Truth, write_fixture
 from voxpost.timing import RATE
 from voxpost_tools.simulation import noises, voices
 from voxpost_tools.simulation.rooms import Room, reverberate
@@ -43,13 +39,10 @@ SCENES = {
 
 def write_fixtures(folder: Path, *, overwrite: bool = False) -> None:
     for name, (board, title, sounds) in SCENES.items():
-        positions_m = load_board(board).array.positions_m
-        samples = render(np.random.default_rng(0), positions_m, sounds)
-        path = folder / f"{name}.flac"
-        with audio_writer(path, channels=len(positions_m), overwrite=overwrite) as file:
-            file.write(samples)
-        with new_file(path.with_suffix(".toml"), overwrite=overwrite) as draft:
-            draft.write_text(_as_toml(Truth(FORMAT_VERSION, title, True, sounds), positions_m))
+        array, truth = load_board(board).array, Truth(FORMAT_VERSION, title, True, sounds)
+        samples = render(np.random.default_rng(0), array.positions_m, sounds)
+        fixture = Fixture(folder / f"{name}.flac", array, truth)
+        write_fixture(fixture, samples, subtype="PCM_16", overwrite=overwrite)
 
 
 def render(rng: np.random.Generator, positions_m: Floats, sounds: tuple[Sound, ...]) -> Floats:
@@ -73,12 +66,3 @@ def _source(rng: np.random.Generator, sound: Sound) -> Floats:
     if sound.kind == "talker":
         return voices.speech(rng, seconds, rng.uniform(105, 210))
     return voices.vowel(rng, seconds, 210)
-
-
-def _as_toml(truth: Truth, positions_m: Floats) -> str:
-    head = {**asdict(truth), "microphones": positions_m.tolist()}
-    tables = [{k: v for k, v in sound.items() if v is not None} for sound in head.pop("sounds")]
-    return "\n[[sounds]]\n".join(
-        "".join(f"{key} = {json.dumps(value)}\n" for key, value in table.items())
-        for table in (head, *tables)
-    )

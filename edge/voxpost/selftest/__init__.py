@@ -1,0 +1,1 @@
+"""The on-device test suite. It needs no checkout, compiler or network."""
