@@ -1,0 +1,1 @@
+"""Learning dictionaries, and the studies of three papers."""
