@@ -1,7 +1,9 @@
 """Audio files and pipes, read and written in blocks."""
 
 import os
+import re
 import shlex
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +13,7 @@ import numpy as np
 import soundfile
 
 from voxpost.arrays import Floats
-from voxpost.errors import VoxpostError
+from voxpost.errors import VoxpostError, VoxpostWarning
 from voxpost.outputs import new_file
 from voxpost.timing import RATE
 
@@ -22,6 +24,7 @@ MAX_HOURS = 48
 MAX_AMPLITUDE = 2.0**16  # admits float files that were scaled like 16-bit integers
 FILE_BLOCK_S, PIPE_BLOCK_S = 2.0, 0.1  # a pipe may be live, and someone may be waiting
 SWITCH_CHANNEL_RATIO = 4.0
+OPEN_ENDED_BYTES = 0x7F000000  # recorders write about 2 or 4 GiB until they know the length
 
 
 class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
@@ -69,7 +72,20 @@ class AudioFile:
             self.frames_read += len(block)
             yield block
         if not self.frames_read:
-            raise VoxpostError(f"{self.path}: has a header but no samples")
+            repair = "if its recorder was killed, `sox --ignore-length IN OUT` may recover it"
+            raise VoxpostError(f"{self.path}: its header counts no samples; {repair}")
+        if not self.is_pipe and self._is_cut_short():
+            # Not an error: a killed `arecord -d` leaves the same, and what is there is sound.
+            used = f"the {self.frames_read / self.rate:.1f} s that remain were used"
+            warnings.warn(f"{self.path}: is cut short; {used}", VoxpostWarning, stacklevel=1)
+
+    def _is_cut_short(self) -> bool:
+        """libsndfile mends the length silently, and says so only in its log."""
+        log = self._file.extra_info
+        promised = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)", log)
+        if promised:
+            return int(promised[2]) < int(promised[1]) < OPEN_ENDED_BYTES
+        return "lacks an end-of-stream" in log or self.frames_read < self._file.frames < 2**62
 
     def _read(self, frames: int) -> Floats:
         try:

@@ -4,6 +4,7 @@ import argparse
 import os
 import signal
 import sys
+import warnings
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -15,6 +16,7 @@ from voxpost.errors import VoxpostError, describe
 
 def dispatch(program: str, about: str, commands: ModuleType, argv: list[str]) -> int:
     """The exit status: 0 for success, 1 for a named fault, 2 for wrong usage."""
+    warnings.showwarning = lambda message, *_: complain(str(message))  # type: ignore[assignment]
     try:
         status = _run(program, about, commands, argv)
         sys.stdout.flush()

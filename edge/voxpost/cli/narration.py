@@ -1,6 +1,7 @@
 """Events in words."""
 
-from voxpost import events
+from typing import Any
+
 from voxpost.cli.console import wrapped
 
 VOWEL_PHASES = {
@@ -13,25 +14,26 @@ VOWEL_PHASES = {
 DETAIL_COLUMN = 22
 
 
-def narrate(event: events.Event) -> str:
-    text = wrapped(_details(event), DETAIL_COLUMN)
-    return f"{event.time_s:7.2f} s  {event.name}".ljust(DETAIL_COLUMN) + text.lstrip()
+def narrate(event: dict[str, Any]) -> str:
+    """A line for an event, as its `as_dict` or the control socket gives it."""
+    text = wrapped(details(event), DETAIL_COLUMN)
+    return f"{event['time_s']:7.2f} s  {event['event']}".ljust(DETAIL_COLUMN) + text.lstrip()
 
 
-def _details(event: events.Event) -> str:
+def details(event: dict[str, Any]) -> str:
     match event:
-        case events.DirectionEvent(bearing=bearing):
-            mirrored = ", or its mirror image" if bearing.front_back_ambiguous else ""
-            return f"talker {bearing.track} at {bearing.azimuth_deg:.0f} degrees{mirrored}"
-        case events.VowelEvent(phase=phase):
+        case {"event": "direction", "track": track, "azimuth_deg": azimuth_deg}:
+            mirrored = ", or its mirror image" if event["front_back_ambiguous"] else ""
+            return f"talker {track} at {azimuth_deg:.0f} degrees{mirrored}"
+        case {"event": "vowel", "phase": phase}:
             return VOWEL_PHASES[phase]
-        case events.ScreeningEvent(screening=result):
-            odds = "" if result.probability is None else f" (probability {result.probability:.2f})"
-            return f"{result.verdict}{odds}: {result.reason}"
-        case events.ChannelEvent(microphone=None, fault=fault):
+        case {"event": "screening", "verdict": verdict, "probability": probability}:
+            odds = "" if probability is None else f" (probability {probability:.2f})"
+            return f"{verdict}{odds}: {event['reason']}"
+        case {"event": "channel", "microphone": None, "fault": fault}:
             return "every microphone is silent" if fault else "the microphones hear again"
-        case events.ChannelEvent(microphone=microphone, fault=fault):
+        case {"event": "channel", "microphone": microphone, "fault": fault}:
             return f"microphone {microphone} is {fault or 'working again'}"
-        case events.GapEvent(lost_s=lost_s):
+        case {"event": "gap", "lost_s": lost_s}:
             return f"{lost_s:.2f} s of audio were lost"
-    raise TypeError(f"no words for a {event.name} event")
+    raise KeyError(f"no words for a {event['event']} event")

@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     if not args.json:
         print(console.wrapped(fixture.truth.title), end="\n\n")
     for event in events:
-        console.emit(event.as_dict(), narrate(event), as_json=args.json)
+        console.emit(event.as_dict(), narrate(event.as_dict()), as_json=args.json)
     if not args.json:
         print("\n" + ROW.format("sound", "when", "truth", "Voxpost"))
     findings = compare(fixture.truth, events)

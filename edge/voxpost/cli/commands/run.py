@@ -117,7 +117,7 @@ def _events(pipeline: Pipeline, source: sources.Source) -> Iterator[Event]:
 def _show(event: Event, args: argparse.Namespace) -> None:
     if not isinstance(event, BeamAudio):
         named = {"file": args.input} if isinstance(event, ScreeningEvent) else {}
-        console.emit(event.as_dict() | named, narrate(event), as_json=args.json)
+        console.emit(event.as_dict() | named, narrate(event.as_dict()), as_json=args.json)
 
 
 def _refuse_the_journal() -> None:
