@@ -1,13 +1,21 @@
 """Linear beams."""
 
+from collections import deque
+
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.arrays import Array, Floats
 from voxpost.direction.geometry import leads_s
-from voxpost.timing import RATE
+from voxpost.kernels import spatial
+from voxpost.kernels.spatial import BANDS, FRAME_SAMPLES, FRAMES, PLACES, STEP_SAMPLES
+from voxpost.timing import HOP_SAMPLES, RATE
 
 #: Clips are padded to a multiple of this, which keeps the FFT quick and its wrap-around silent.
 PADDING_SAMPLES = 2048
+#: The stream is held back for as long as it takes to find a new talker.
+DELAY_HOPS = 4
+BEAM_DELAY_SAMPLES = DELAY_HOPS * HOP_SAMPLES + STEP_SAMPLES
+BINS_HZ = np.fft.rfftfreq(FRAME_SAMPLES, 1 / RATE)[:-1].reshape(BANDS, PLACES)
 
 
 def delay_and_sum(
@@ -19,3 +27,54 @@ def delay_and_sum(
     phases = np.outer(leads, -2 * np.pi * np.fft.rfftfreq(size, 1 / RATE)).astype(np.float32)
     spectra = np.fft.rfft(samples.T, size) * (np.cos(phases) + 1j * np.sin(phases))
     return np.fft.irfft(spectra.mean(axis=0), size)[: len(samples)].astype(np.float32)
+
+
+def central_microphone(positions_m: Floats) -> int:
+    return int(np.linalg.norm(positions_m - positions_m.mean(axis=0), axis=1).argmin())
+
+
+def beam_weights(leads: Floats, response: Array, inverse: Floats) -> Array:
+    """(bands, places, microphones) weights that pass the talker unchanged and least background.
+
+    This is the minimum-variance beam. In noise that the microphones do not share, the packed
+    `inverse` of the background's covariance is the identity, and it is delay-and-sum.
+    """
+    phases = (2 * np.pi * BINS_HZ[..., None] * leads).astype(np.float32)
+    waves = (np.cos(phases) - 1j * np.sin(phases)) * response.conj()
+    weights: Array = waves @ spatial.unpack_covariance(inverse).astype(np.complex64)
+    return weights / np.sum(weights * waves.conj(), axis=2, keepdims=True).real  # type: ignore[no-any-return]
+
+
+class StreamingBeam:
+    """Filters and sums the microphones. Overlapping frames fade one aim into the next."""
+
+    def __init__(self, microphones: int) -> None:
+        self._transform = spatial.ArraySpectra(microphones)
+        self._delayed = deque([np.zeros((HOP_SAMPLES, microphones), np.float32)] * DELAY_HOPS)
+        #: (places, real and imaginary output, microphones, real and imaginary input, bands)
+        self._weights = np.zeros((PLACES, 2, microphones, 2, BANDS), np.float32)
+        self._bins = np.zeros((FRAMES, BANDS * PLACES + 1), np.complex64)
+        self._overlap = np.zeros(STEP_SAMPLES, np.float32)
+
+    def aim(self, channels: Array, weights: Array) -> None:
+        """Use only these channels, with weights shaped as `beam_weights` gives them."""
+        full = np.zeros((PLACES, self._weights.shape[2], BANDS), np.complex64)
+        full[:, channels] = weights.transpose(1, 2, 0)
+        self._weights[:, 0, :, 0] = self._weights[:, 1, :, 1] = full.real
+        self._weights[:, 0, :, 1], self._weights[:, 1, :, 0] = -full.imag, full.imag
+
+    def process(self, hop: Floats) -> Floats:
+        self._delayed.append(hop.astype(np.float32))
+        snapshots, _ = self._transform(self._delayed.popleft())
+        parts = np.einsum(
+            "fpmb,pomb->fpob",
+            snapshots.reshape(FRAMES, PLACES, -1, BANDS),
+            self._weights.reshape(PLACES, 2, -1, BANDS),
+        )
+        self._bins.view(np.float32)[:, :-2] = parts.transpose(0, 3, 1, 2).reshape(FRAMES, -1)
+        frames = np.fft.irfft(self._bins)
+        out = frames[:, :STEP_SAMPLES].astype(np.float32)
+        out[0] += self._overlap
+        out[1:] += frames[:-1, STEP_SAMPLES:]
+        self._overlap = frames[-1, STEP_SAMPLES:]
+        return out.ravel()

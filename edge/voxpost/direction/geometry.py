@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from voxpost.arrays import Floats
+from voxpost.audio.geometry import SPEED_OF_SOUND_M_S, degrees_apart
 
-SOUND_SPEED_M_S = 343.0
+#: Microphones this near a plane or a line, against their span, are taken to lie in it.
+FLATNESS = 0.06
 
 
 def unit_vectors(azimuth_deg: Any, elevation_deg: Any = 0.0) -> Floats:
@@ -19,10 +21,35 @@ def unit_vectors(azimuth_deg: Any, elevation_deg: Any = 0.0) -> Floats:
 def leads_s(positions_m: Floats, azimuth_deg: Any, elevation_deg: Any = 0.0) -> Floats:
     """How long before the array's centre each microphone hears a far source: (..., microphones)."""
     centred_m = positions_m - positions_m.mean(axis=0)
-    leads: Floats = unit_vectors(azimuth_deg, elevation_deg) @ centred_m.T / SOUND_SPEED_M_S
+    leads: Floats = unit_vectors(azimuth_deg, elevation_deg) @ centred_m.T / SPEED_OF_SOUND_M_S
     return leads
 
 
 def turn_deg(to_deg: Any, from_deg: Any) -> Any:
     """The shortest signed turn between two bearings, from -180 to 180."""
     return (to_deg - from_deg + 180) % 360 - 180
+
+
+class Layout:
+    """What an arrangement of microphones can and cannot tell."""
+
+    def __init__(self, positions_m: Floats) -> None:
+        self.positions_m = positions_m - positions_m.mean(axis=0)
+        self.span_m = float(np.linalg.norm(positions_m[:, None] - positions_m, axis=2).max())
+        self.level = bool(np.ptp(positions_m[:, 2]) < FLATNESS * self.span_m)
+        _, extents, axes = np.linalg.svd(self.positions_m[:, :2])
+        #: Seen from above they form a line, so a source and its mirror image sound alike.
+        self.ambiguous = bool(extents[1] <= FLATNESS * extents[0])
+        axis_deg = float(np.degrees(np.arctan2(axes[0, 1], axes[0, 0])))
+        #: That line's bearing, above -90 and up to 90. Its front is the half circle from there on.
+        self.axis_deg = 90 - round(90 - axis_deg, 6) % 180 if self.ambiguous else 0.0
+
+    def mirrored_deg(self, azimuth_deg: Any) -> Any:
+        return (2 * self.axis_deg - azimuth_deg) % 360
+
+    def error_deg(self, found_deg: Any, true_deg: Any) -> Any:
+        """The size of the error, not counting a confusion that these microphones cannot avoid."""
+        error = degrees_apart(found_deg, true_deg)
+        if not self.ambiguous:
+            return error
+        return np.minimum(error, degrees_apart(found_deg, self.mirrored_deg(true_deg)))

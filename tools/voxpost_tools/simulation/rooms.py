@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, signal
 
-from voxpost.direction.geometry import SOUND_SPEED_M_S, unit_vectors
+from voxpost.audio.geometry import SPEED_OF_SOUND_M_S
+from voxpost.direction.geometry import unit_vectors
 from voxpost.timing import RATE
 
 Response = NDArray[np.float32]
@@ -73,7 +74,7 @@ class Room:
         size = np.maximum(self._size_m - self._array_m, source + WALL_CLEARANCE_M) - low
         inside = np.where(IMAGE_ORDERS % 2, size - (source - low), source - low)
         images = low + IMAGE_ORDERS * size + inside
-        late_s = (np.linalg.norm(images, axis=1) - np.linalg.norm(source)) / SOUND_SPEED_M_S
+        late_s = (np.linalg.norm(images, axis=1) - np.linalg.norm(source)) / SPEED_OF_SOUND_M_S
         reflection = np.exp(-self._absorption_m2() / self._surface_m2() / 2)
         gains = reflection ** np.abs(IMAGE_ORDERS).sum(axis=1) * np.exp(-late_s / MIXING_TIME_S / 2)
         return images @ self._turn.T, gains * self._rng.uniform(0.5, 1.2, len(gains))
@@ -81,7 +82,7 @@ class Room:
     def _arrivals(self, sources_m: Doubles, gains: Doubles, distance_m: float) -> Doubles:
         """Spherical waves from point sources, as windowed sincs: (microphones, taps)."""
         paths_m = np.linalg.norm(sources_m[None] - self._positions_m[:, None], axis=2)
-        delays = DIRECT_SAMPLE + (paths_m - distance_m) / SOUND_SPEED_M_S * RATE
+        delays = DIRECT_SAMPLE + (paths_m - distance_m) / SPEED_OF_SOUND_M_S * RATE
         taps = delays.astype(int)[..., None] + np.arange(1 - SINC_HALF_TAPS, SINC_HALF_TAPS + 1)
         offsets = (taps - delays[..., None]).astype(np.float32)
         pulses = np.sinc(offsets) * np.cos(offsets * (np.pi / 2 / SINC_HALF_TAPS)) ** 2
@@ -135,7 +136,7 @@ def _diffuse_mixing(positions_m: Doubles) -> Response:
     spacing_m = np.linalg.norm(positions_m[:, None] - positions_m, axis=2)
     centres_hz = (np.arange(COHERENCE_BLOCKS) + 0.5) * RATE / 2 / COHERENCE_BLOCKS
     values, vectors = np.linalg.eigh(
-        np.sinc(2 * centres_hz[:, None, None] * spacing_m / SOUND_SPEED_M_S)
+        np.sinc(2 * centres_hz[:, None, None] * spacing_m / SPEED_OF_SOUND_M_S)
     )
     roots = (vectors * np.sqrt(values.clip(0))[:, None]) @ vectors.transpose(0, 2, 1)
     return np.asarray(roots, np.float32)

@@ -87,12 +87,19 @@ INLINE void transform_padded(const fft_plan *plan, cvec *z, int filled) {
     }
 }
 
-/* Four times the power in bins k and half - k of the real signal, from the transformed z. */
-INLINE void power_pair(const fft_plan *plan, const cvec *z, int k, vec *low, vec *high) {
+/* Twice bin k of the real signal, and twice the conjugate of bin half - k, from the transformed z. */
+INLINE void spectrum_pair(const fft_plan *plan, const cvec *z, int k, cvec *low, cvec *high) {
     cvec a = z[plan->order[k]], b = z[plan->order[(plan->half - k) & (plan->half - 1)]];
     cvec even = {a.re + b.re, a.im - b.im};
     cvec odd = turn((cvec){a.im + b.im, b.re - a.re}, plan->twiddles + 2 * k);
-    cvec sum = cadd(even, odd), difference = csub(even, odd);
+    *low = cadd(even, odd);
+    *high = csub(even, odd);
+}
+
+/* Four times the power in those two bins. */
+INLINE void power_pair(const fft_plan *plan, const cvec *z, int k, vec *low, vec *high) {
+    cvec sum, difference;
+    spectrum_pair(plan, z, k, &sum, &difference);
     *low = sum.re * sum.re + sum.im * sum.im;
     *high = difference.re * difference.re + difference.im * difference.im;
 }

@@ -1,0 +1,70 @@
+"""What the room sounds like when nobody talks: its spectrum, and where it comes from."""
+
+from functools import cached_property
+
+import numpy as np
+
+from voxpost.arrays import Floats
+from voxpost.direction.spectra import Spectra
+from voxpost.kernels import spatial
+from voxpost.kernels.spatial import BANDS, PLACES, SILENT_POWER, SNAPSHOTS
+
+MEMORY_HOPS = 14
+#: A hop counts for no more than this many typical ones, so that a bang is soon forgotten.
+LOUDEST_SHARE = 3.0
+#: The share of a band's covariance that is taken from each neighbour, and from the identity.
+SMOOTHING, SHRINKAGE = 0.15, 0.05
+SILENT_LEVEL = float(np.log(SILENT_POWER))
+
+
+class Background:
+    """Until it has learned a hop, it is silence."""
+
+    def __init__(self, microphones: int) -> None:
+        self.hops = 0
+        #: (places, bands) in nepers. A mean of logarithms follows a step of any size as quickly.
+        self.level: Floats = np.full((PLACES, BANDS), SILENT_LEVEL, np.float32)
+        self._identity = np.eye(microphones, dtype=np.float32)[:, :, None]
+        #: Each band's packed covariance, with a diagonal near 1.
+        self.shape: Floats = np.repeat(self._identity, BANDS, axis=2)
+
+    def learn(self, spectra: Spectra) -> None:
+        if spectra.level[0, BANDS // 8] < SILENT_LEVEL + 1 > spectra.level.max():
+            return  # digital silence says nothing of the room
+        self.hops += 1
+        rate = 1 / min(self.hops, MEMORY_HOPS)
+        self.level += rate * (spectra.level - self.level)
+        usual = np.maximum(self.level, spectra.level - np.float32(np.log(LOUDEST_SHARE)))
+        self.shape *= 1 - rate
+        self.shape += spectra.covariance * (
+            rate * PLACES / SNAPSHOTS / np.add.reduce(np.exp(usual))
+        )
+        self.__dict__.pop("model", None)
+
+    @cached_property
+    def model(self) -> "NoiseModel":
+        """Derived on demand, since a quiet room learns at every hop and needs none."""
+        count = len(self.shape)
+        power = np.exp(self.level)
+        shape = (self.shape + 1e-6 * self._identity) / (self.shape.trace() / count + 1e-6)
+        smooth = shape.copy()
+        smooth[..., 1:] += SMOOTHING * (shape[..., :-1] - shape[..., 1:])
+        smooth[..., :-1] += SMOOTHING * (shape[..., 1:] - shape[..., :-1])
+        shrinkage = SHRINKAGE + count / (count + SNAPSHOTS * self.hops)
+        loaded = (smooth + shrinkage * self._identity) / (1 + shrinkage)
+        inverse = spatial.pack_covariance(np.linalg.inv(spatial.unpack_covariance(loaded)))
+        return NoiseModel(power, shape.diagonal() * power.mean(axis=0)[:, None], inverse)
+
+
+class NoiseModel:
+    """The background at one moment, in the forms that whitening needs."""
+
+    def __init__(self, power: Floats, microphone_power: Floats, inverse: Floats) -> None:
+        self.power = power
+        self.band_power: Floats = power.mean(axis=0)
+        self.microphone_power = microphone_power
+        self.inverse = inverse
+        #: 0 in each band where the microphones hear unrelated noise, and toward 1 for one source.
+        self.coherence: Floats = np.log(inverse.trace() / len(inverse)) / np.float32(
+            -np.log(SHRINKAGE)
+        )

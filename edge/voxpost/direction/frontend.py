@@ -1,0 +1,72 @@
+"""From hops of samples to weighted covariances of the last half second of speech."""
+
+import numpy as np
+
+from voxpost.arrays import Floats
+from voxpost.direction.background import Background, NoiseModel
+from voxpost.direction.mismatch import Mismatch
+from voxpost.direction.planes import Planes, Steering
+from voxpost.direction.spectra import BANDS_HZ, Spectra
+from voxpost.kernels import spatial
+from voxpost.kernels.spatial import BANDS, CONTEXT_CUES, PLACES
+
+WINDOW_HOPS = 6
+
+
+class FrontEnd:
+    """Weighs each bin by how well it points at a talker, and sums a sliding window of hops."""
+
+    def __init__(self, steering: Steering, background: Background, weigher: Floats) -> None:
+        count = len(steering.layout.positions_m)
+        self.background = background
+        self.mismatch = Mismatch(steering.layout)
+        self.bins = spatial.BinCues(count)
+        self.steering = steering
+        self._weigher = weigher
+        self._covariances = np.zeros((2, WINDOW_HOPS, count, count, BANDS), np.float32)
+        self._masses = np.zeros((WINDOW_HOPS, 2), np.float32)
+        self._room = np.zeros((PLACES + CONTEXT_CUES, BANDS), np.float32)
+        self._room[PLACES] = np.log2(BANDS_HZ / 2000) / 2
+        self._room[PLACES + 1 : PLACES + 3] = self.steering.size_cues[:, None]
+        #: Hops added since the window was last cleared.
+        self.hops = 0
+
+    def clear(self) -> None:
+        self.hops = 0
+
+    def add(self, spectra: Spectra) -> None:
+        noise = self.background.model
+        if not self.hops:
+            self._start(noise)
+        self.mismatch.learn(spectra, noise)
+        bins, slot = self.bins, self.hops % WINDOW_HOPS
+        bins.describe(
+            spectra.snapshots, spectra.power, noise.inverse, self._room, self.mismatch.gains
+        )
+        weights = spatial.bin_weights(bins.cues, self._weigher) * self.steering.usable_bands
+        self._covariances[0, slot] = spatial.band_covariance(bins.whitened, weights[0])
+        self._covariances[1, slot] = spatial.band_covariance(bins.phases, weights[1])
+        self._masses[slot] = np.add.reduce(weights.reshape(2, -1), axis=1)
+        self.hops += 1
+
+    def planes(self) -> Planes:
+        noise, filled = self.background.model, min(self.hops, WINDOW_HOPS)
+        masses = self._masses[:filled]
+        totals = np.add.reduce(masses) + 1e-9
+        # Counting hops alike keeps one loud clatter from outvoting speech.
+        alike = 1 / (masses[:, 0] + 0.3 * totals[0] / filled)
+        summed = np.empty((4, noise.inverse.size), np.float32)
+        whitened, phases = self._covariances.reshape(2, WINDOW_HOPS, -1)[:, :filled]
+        np.add.reduce(whitened, out=summed[0])
+        np.dot(alike, whitened, out=summed[1])
+        np.add.reduce(phases, out=summed[2])
+        summed[3] = noise.inverse.ravel()
+        response = self.mismatch.response()
+        return self.steering.planes(
+            summed.reshape(4, *noise.inverse.shape), response, totals, noise
+        )
+
+    def _start(self, noise: NoiseModel) -> None:
+        self._room[:PLACES] = noise.power
+        self._room[-1] = noise.coherence
+        self.bins.restart(noise.band_power)

@@ -1,0 +1,40 @@
+"""Finds the main talker of a whole recording, in memory that does not grow with its length."""
+
+from collections.abc import Iterable, Iterator
+
+from voxpost.arrays import Floats
+from voxpost.audio.geometry import MicrophoneArray
+from voxpost.audio.health import ChannelHealth
+from voxpost.audio.hops import HopCutter
+from voxpost.direction.listener import Models
+from voxpost.direction.stage import Bearing, DirectionOptions, DirectionStage
+
+
+class Locator:
+    """Loads the models once, for any number of recordings from one array."""
+
+    def __init__(
+        self,
+        array: MicrophoneArray,
+        options: DirectionOptions | None = None,
+        models: Models | None = None,
+    ) -> None:
+        self._array, self._options = array, options or DirectionOptions()
+        self._models = models or Models(self._options.model)
+
+    def __call__(self, blocks: Iterable[Floats]) -> Bearing | None:
+        """`blocks` are (samples, microphones) at 16 kHz. None means that nobody spoke."""
+        stage = DirectionStage(self._array, self._options, self._models)
+        health = ChannelHealth(self._array)
+        for hop in whole_hops(blocks, len(self._array)):
+            health.process(hop)
+            stage.process(hop, health.usable)
+        stage.flush()
+        return stage.main_talker()
+
+
+def whole_hops(blocks: Iterable[Floats], microphones: int) -> Iterator[Floats]:
+    cutter = HopCutter(microphones)
+    for block in blocks:
+        yield from cutter.cut(block)
+    yield from cutter.flush()

@@ -1,0 +1,55 @@
+"""Each microphone's gain and phase error, estimated from the speech that it hears.
+
+Gains come from speech power less the background. Phases come from the lowest bands, where a wave
+is so much longer than the array that every good microphone would agree.
+"""
+
+import numpy as np
+
+from voxpost.arrays import Array, Floats
+from voxpost.audio.geometry import SPEED_OF_SOUND_M_S
+from voxpost.direction.background import NoiseModel
+from voxpost.direction.geometry import Layout
+from voxpost.direction.spectra import BANDS_HZ, Spectra
+from voxpost.kernels.spatial import SNAPSHOTS
+
+KEEP_A_HOP = 0.95
+LEAST_GAIN = 0.1
+#: A band's say in the phases fades as the array spans more than this many of its wavelengths.
+SMALL_SPAN_CYCLES = 0.1
+#: Propagation alone scatters the phases by about this much for each metre of span.
+SCATTER_RAD_PER_M = 0.8
+
+
+class Mismatch:
+    def __init__(self, layout: Layout) -> None:
+        count = len(layout.positions_m)
+        cycles = BANDS_HZ * layout.span_m / SPEED_OF_SOUND_M_S
+        self._lowness = np.where(cycles < 0.3, np.exp(-((cycles / SMALL_SPAN_CYCLES) ** 2)), 0)
+        self._lowness = self._lowness.astype(np.float32)
+        self._scatter = (SCATTER_RAD_PER_M * layout.span_m) ** 2
+        above = np.triu(np.ones((count, count), np.complex64), 1)
+        self._unpacking = above - 1j * above.T, above.T + 1j * above
+        self._heard = np.zeros(count, np.float32)
+        self._low = np.zeros((count, count), np.float32)
+        self.gains: Floats = np.ones(count, np.float32)
+
+    def learn(self, spectra: Spectra, noise: NoiseModel) -> None:
+        power = spectra.covariance.diagonal() * (1 / SNAPSHOTS)
+        scale = 1 / (spectra.band_power + noise.band_power)
+        trust = np.maximum(1 - 2 * noise.band_power * scale, 0.01) * scale
+        self._heard = KEEP_A_HOP * self._heard + trust @ (power - noise.microphone_power)
+        self._low = KEEP_A_HOP * self._low + spectra.covariance @ (trust * self._lowness)
+        heard = np.maximum(self._heard, 0) + 0.5
+        self.gains = np.sqrt(heard * (len(heard) / np.add.reduce(heard)) + LEAST_GAIN**2)
+
+    def response(self) -> Array:
+        """Each microphone's complex gain. Phases that propagation could explain are left at 0."""
+        cross = self._low * self._unpacking[0] + self._low.T * self._unpacking[1]
+        shared = self.gains * (1 + 0j)
+        for _ in range(3):  # power iteration, toward the wave that they all share
+            shared = cross @ shared * (1 / (self._low.trace() + 1e-9)) + shared * 0.2
+        phases = np.angle(shared * np.add.reduce(shared / self.gains).conjugate())
+        spread = float(phases @ phases) / len(phases)
+        belief = max(1 - self._scatter / (spread + 1e-9), 0)
+        return (self.gains * np.exp(1j * belief * phases)).astype(np.complex64)  # type: ignore[no-any-return]

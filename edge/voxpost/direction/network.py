@@ -1,0 +1,70 @@
+"""Reads a bearing off the planes: the classifier picks a sector, the regressor an angle in it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from voxpost.direction.geometry import Layout
+from voxpost.direction.planes import Planes, rough_elevation_deg
+from voxpost.errors import VoxpostError
+from voxpost.inference import Model
+from voxpost.kernels.spatial import WEIGHER_SIZE
+
+KIND = "direction"
+#: Changes whenever the planes do, since a network is good only for those that it was trained on.
+PLANES_VERSION = 1
+WEIGHER_NAME = "weigher.f32"
+SECTORS = 24
+SECTOR_DEG = 360 / SECTORS
+#: The regressor's error, in sectors, is exp(its third output + this).
+LOG_ERROR_OFFSET = -1.5
+#: Confidence is the chance of being no further off than this.
+CLOSE_DEG = 10.0
+
+
+class Estimate(NamedTuple):
+    """One window's bearing, in the array's own frame."""
+
+    azimuth_deg: float
+    elevation_deg: float
+    #: The chance that this is the right part of the circle, and the mean error if it is.
+    certainty: float
+    spread_deg: float
+
+    @property
+    def confidence(self) -> float:
+        return self.certainty * (1 - math.exp(-CLOSE_DEG / self.spread_deg))
+
+
+class DirectionNetwork:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        layers = model.attachment(WEIGHER_NAME)
+        if model.metadata.get("planes") != PLANES_VERSION or len(layers) != 4 * WEIGHER_SIZE:
+            raise VoxpostError(f"{model.path}: was trained for another version; train it again")
+        self.weigher = np.frombuffer(layers, "<f4")
+
+    def __call__(self, planes: Planes, layout: Layout) -> Estimate:
+        outputs = self.model(planes.maps[None], planes.context[None])
+        log_odds, turns, log_errors = (output[0].tolist() for output in outputs)
+        sectors = SECTORS // 2 if layout.ambiguous else SECTORS
+        most = max(log_odds[:sectors])
+        odds = [math.exp(value - most) for value in log_odds[:sectors]] + [0.0] * (
+            SECTORS - sectors
+        )
+        best = max(
+            range(sectors), key=lambda at: odds[at - 1] + 2 * odds[at] + odds[at + 1 - SECTORS]
+        )
+        near = [(at, at % SECTORS) for at in (best - 1, best, best + 1)]
+        total = sum(odds[index] for _, index in near)
+        turn_deg = SECTOR_DEG * sum(odds[i] * (at + 0.5 + turns[i]) for at, i in near) / total
+        if layout.ambiguous:
+            turn_deg = min(max(turn_deg, 0), 180)
+        log_error = sum(odds[index] * log_errors[index] for _, index in near) / total
+        return Estimate(
+            (layout.axis_deg + turn_deg) % 360,
+            rough_elevation_deg(planes, layout, turn_deg),
+            total / sum(odds),
+            SECTOR_DEG * math.exp(log_error + LOG_ERROR_OFFSET),
+        )

@@ -1,0 +1,38 @@
+"""A hop's short-time spectra, computed once for everything in the stage."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from voxpost.arrays import Floats
+from voxpost.kernels import spatial
+from voxpost.kernels.spatial import BANDS, FRAME_SAMPLES, FRAMES, PLACES, SNAPSHOTS
+from voxpost.timing import RATE
+
+BANDS_HZ = (np.arange(BANDS) * PLACES + (PLACES - 1) / 2) * RATE / FRAME_SAMPLES
+
+
+class Spectra(NamedTuple):
+    snapshots: Floats
+    #: (frames, places, bands), the mean over microphones.
+    power: Floats
+    #: (places, bands), the mean over frames too, in nepers.
+    level: Floats
+    band_power: Floats
+    #: Each band's x x^H, summed over the hop's snapshots and packed.
+    covariance: Floats
+
+
+class Analyser:
+    def __init__(self, microphones: int) -> None:
+        self._transform = spatial.ArraySpectra(microphones)
+
+    def __call__(self, hop: Floats) -> Spectra:
+        snapshots, power = self._transform(hop)
+        return Spectra(
+            snapshots,
+            power[:SNAPSHOTS].reshape(FRAMES, PLACES, BANDS),
+            np.log(power[SNAPSHOTS:-1]),
+            power[-1],
+            spatial.band_covariance(snapshots),
+        )

@@ -1,0 +1,107 @@
+"""Turns estimates into talkers with stable numbers, and decides which changes are news."""
+
+from dataclasses import dataclass
+
+from voxpost.direction.geometry import turn_deg
+from voxpost.direction.network import Estimate
+
+#: An estimate belongs to a track within this many degrees, plus twice its own spread.
+GATE_DEG = 15.0
+#: A talker's bearing wanders by this variance, in square degrees a second.
+WANDER = 25.0
+#: A new talker needs this much support: the sum of its estimates' confidences squared.
+FIRST_SUPPORT, RIVAL_SUPPORT = 0.75, 1.2
+#: Below this confidence an estimate moves no track and starts none.
+LEAST_CONFIDENCE = 0.3
+MOVE_DEG = 10.0
+CANDIDATE_LIFE_S, TRACK_LIFE_S = 0.5, 20.0
+MAX_TRACKS = 6
+
+
+@dataclass
+class Track:
+    #: The smoothed bearing, with the confidence of late.
+    estimate: Estimate
+    variance: float
+    heard_s: float
+    support: float = 0.0
+    #: 0 until it is believed.
+    number: int = 0
+    announced_deg: float = 0.0
+
+    def follow(self, seen: Estimate, time_s: float) -> None:
+        """A Kalman step on a random walk."""
+        prior = self.variance + WANDER * (time_s - self.heard_s)
+        turn = turn_deg(seen.azimuth_deg, self.estimate.azimuth_deg)
+        if abs(turn) > 3 * seen.spread_deg:  # they are on the move
+            prior += turn**2 / 4
+        gain = prior / (prior + _variance(seen))
+        self.variance, self.heard_s = prior * (1 - gain), time_s
+        shown = seen if gain > 0.3 else self.estimate
+        self.estimate = shown._replace(azimuth_deg=(self.estimate.azimuth_deg + gain * turn) % 360)
+
+
+class Tracker:
+    def __init__(self) -> None:
+        self._tracks: list[Track] = []
+        self._count = 0
+        #: Whoever was last announced.
+        self.current: Track | None = None
+
+    @property
+    def talkers(self) -> list[Track]:
+        return [track for track in self._tracks if track.number]
+
+    def expire(self, time_s: float) -> None:
+        self._tracks = [
+            track
+            for track in self._tracks
+            if time_s - track.heard_s < (TRACK_LIFE_S if track.number else CANDIDATE_LIFE_S)
+        ]
+        if self.current and time_s - self.current.heard_s >= TRACK_LIFE_S:
+            self.current = None
+
+    def nearest(self, seen: Estimate) -> Track | None:
+        def apart_deg(track: Track) -> float:
+            return float(abs(turn_deg(seen.azimuth_deg, track.estimate.azimuth_deg)))
+
+        within = [t for t in self._tracks if apart_deg(t) < GATE_DEG + 2 * seen.spread_deg]
+        return min(within, key=lambda track: (not track.number, apart_deg(track)), default=None)
+
+    def update(self, seen: Estimate, time_s: float) -> Track | None:
+        """Returns the track when it is new, has taken its turn, or has moved."""
+        if seen.confidence < LEAST_CONFIDENCE:
+            return None
+        track = self._assign(seen, time_s)
+        if track is self.current:
+            moved_deg = abs(turn_deg(track.estimate.azimuth_deg, track.announced_deg))
+            return self._announce(track) if moved_deg >= MOVE_DEG else None
+        interrupting = self.current and time_s - self.current.heard_s < CANDIDATE_LIFE_S
+        needed = RIVAL_SUPPORT if interrupting and not track.number else FIRST_SUPPORT
+        return self._announce(track) if track.support >= needed else None
+
+    def _assign(self, seen: Estimate, time_s: float) -> Track:
+        if track := self.nearest(seen):
+            if time_s - track.heard_s > CANDIDATE_LIFE_S:
+                track.support = 0.0
+            track.follow(seen, time_s)
+        else:
+            track = Track(seen, _variance(seen), time_s)
+            self._tracks.append(track)
+        track.support += seen.confidence**2
+        return track
+
+    def _announce(self, track: Track) -> Track:
+        if not track.number:
+            self._count += 1
+            track.number = self._count
+            if len(self.talkers) > MAX_TRACKS:
+                self._tracks.remove(min(self.talkers, key=lambda other: other.heard_s))
+        for other in self._tracks:
+            other.support = 0.0
+        track.announced_deg, self.current = track.estimate.azimuth_deg, track
+        return track
+
+
+def _variance(seen: Estimate) -> float:
+    return 2 * seen.spread_deg**2 / seen.certainty

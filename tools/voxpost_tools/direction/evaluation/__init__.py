@@ -1,0 +1,1 @@
+"""Measures the direction stage: accuracy, ablation, streams and the beam."""

@@ -1,0 +1,92 @@
+"""Plays simulated scenes to the runtime's front end, and keeps what it makes of them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from voxpost.arrays import Array, Floats
+from voxpost.direction.frontend import FrontEnd
+from voxpost.direction.hearing import PRE_ROLL_HOPS, Hearing
+from voxpost.timing import HOP_SAMPLES, RATE
+from voxpost_tools.direction.arrays import random_array
+from voxpost_tools.direction.scenes import Director, Scene, Venue
+from voxpost_tools.direction.sounds import load_sounds
+from voxpost_tools.parallel import parallel_map
+
+Table: TypeAlias = dict[str, Array]
+
+SCENES_A_VENUE = 12
+#: Stored features are int8 steps of this size.
+STEP = 1 / 63
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What to simulate. With no positions, each venue has another random array."""
+
+    data: Path
+    positions_m: "Floats | None" = None
+    rt60_s: float | None = None
+    held_out: bool = False
+
+    def director(self, seed: tuple[int, int], most_microphones: int | None = None) -> Director:
+        rng = np.random.default_rng([*seed, self.held_out])
+        positions_m = random_array(rng) if self.positions_m is None else self.positions_m
+        rt60_s = self.rt60_s and self.rt60_s * rng.uniform(0.8, 1.2)
+        venue = Venue(rng, positions_m[:most_microphones], rt60_s)
+        return Director(venue, load_sounds(self.data, self.held_out))
+
+
+def simulate(venue: Callable[[tuple[int, int]], Table], scenes: int, seed: int) -> Table:
+    """Join the tables of enough venues to make up `scenes`."""
+    seeds = [(seed, index) for index in range(-(-scenes // SCENES_A_VENUE))]
+    return joined(parallel_map(venue, seeds, "room"))
+
+
+def joined(tables: list[Table]) -> Table:
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+
+
+def stacked(rows: list[Table]) -> Table:
+    return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
+
+
+def as_steps(features: Floats) -> Array:
+    return np.rint(features / STEP).astype(np.int8)
+
+
+def talker_scene(director: Director) -> Scene:
+    """Mostly a short phrase after some background; sometimes a long one with none before it."""
+    rng = director.venue.rng
+    start_s, seconds = rng.uniform([0.7, 0.35], [0.95, 0.75]) if rng.random() < 0.9 else (0.1, 1.5)
+    snr_db = None if rng.random() < 0.4 else rng.triangular(-3, 4, 22)
+    hiss_snr_db = (
+        rng.uniform(-3, 12) if rng.random() < (0.15 if snr_db else 0.5) else rng.uniform(15, 45)
+    )
+    return director.scene(int(start_s * RATE), int(seconds * RATE), snr_db, hiss_snr_db)
+
+
+def listen(
+    director: Director, scene: Scene, weigher: Floats, front_end_type: type[FrontEnd] = FrontEnd
+) -> Iterator[tuple[FrontEnd, int]]:
+    """Yields the front end after each hop of speech, with the hops that remain.
+
+    The truth stands in for the speech detector, and is as late as a detector would be.
+    """
+    rng, layout = director.venue.rng, director.venue.layout
+    onset, end = np.flatnonzero(scene.voice)[[0, -1]] // HOP_SAMPLES
+    noticed = min(onset + rng.choice([1, 1, 2]), end)
+    first = 0 if rng.random() < 0.85 else rng.integers(max(onset - PRE_ROLL_HOPS - 1, 0), onset + 1)
+    if rng.random() < 0.25:  # a file may end in the middle of a word
+        scene.hops[end, rng.integers(HOP_SAMPLES) :] = 0
+    hearing = Hearing(len(layout.positions_m))
+    front_end = front_end_type(director.venue.steering, hearing.background, weigher)
+    for hop in range(first, noticed):
+        hearing.no_speech(hearing.analyse(scene.hops[hop]))
+    for hop in range(noticed, end + 1):
+        for spectra in hearing.speech(hearing.analyse(scene.hops[hop])):
+            front_end.add(spectra)
+        yield front_end, end - hop

@@ -1,0 +1,48 @@
+"""The training loop that the direction stage's three networks share."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from voxpost_tools.direction.examples import Table
+
+WARM_UP_SHARE = 0.03
+
+log = logging.getLogger(__name__)
+
+
+def fit(
+    model: Any,
+    loss: Callable[[dict[str, Any]], Any],
+    table: Table,
+    *,
+    epochs: int,
+    batch: int,
+    rate: float,
+    weight_decay: float = 0.02,
+) -> None:
+    """AdamW, warmed up and then cooled along a cosine. `loss` takes a batch of the table's rows."""
+    rows = len(next(iter(table.values())))
+    batch = min(batch, rows)
+    steps = epochs * (rows // batch)
+    schedule = keras.optimizers.schedules.CosineDecay(
+        0.0, steps, warmup_target=rate, warmup_steps=1 + int(WARM_UP_SHARE * steps)
+    )
+    optimiser = keras.optimizers.AdamW(schedule, weight_decay=weight_decay, global_clipnorm=2.0)
+
+    @tf.function  # type: ignore[untyped-decorator]
+    def step(columns: dict[str, Any]) -> Any:
+        with tf.GradientTape() as tape:
+            value = loss({name: tf.cast(column, tf.float32) for name, column in columns.items()})
+        optimiser.apply(tape.gradient(value, model.trainable_variables), model.trainable_variables)
+        return value
+
+    rng = np.random.default_rng(0)
+    for epoch in range(epochs):
+        batches = rng.permutation(rows)[: rows // batch * batch].reshape(-1, batch)
+        losses = [step({name: column[at] for name, column in table.items()}) for at in batches]
+        log.info("%s, epoch %d of %d: loss %.4f", model.name, epoch + 1, epochs, np.mean(losses))

@@ -1,0 +1,115 @@
+"""The study's tables and figure, and each of the paper's claims beside what was measured."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from voxpost.arrays import Floats
+from voxpost.outputs import new_file
+from voxpost_tools.direction.study.experiments import (
+    ALPHA,
+    ALPHAS,
+    RHO,
+    RHOS,
+    SECTOR_COUNTS,
+    SECTORS,
+    SNRS_DB,
+    Errors,
+    Key,
+    Scale,
+)  # fmt: skip
+from voxpost_tools.tables import markdown_table
+
+METHODS = ("MUSIC", "LS-TDOA", "MLP", "ResNet")
+#: The imperfection sweep pools these SNRs, so that noise does not hide it.
+HIGH_SNRS = np.array(SNRS_DB) >= 10
+#: A change smaller than this share counts as none.
+NOTABLE = 0.2
+
+Sweep = tuple[str, Sequence[float], dict[str, list[Floats]]]
+
+
+def sweeps(errors: Errors) -> list[Sweep]:
+    """Each factor's name, its values, and each method's errors at each value."""
+    return [
+        ("SNR, dB", SNRS_DB, {m: list(errors[Key(m)]) for m in METHODS}),
+        ("rho", RHOS, {m: [errors[Key(m, rho)][HIGH_SNRS] for rho in RHOS] for m in METHODS}),
+        (
+            "sectors",
+            SECTOR_COUNTS,
+            {"ResNet": [errors[Key("ResNet", sectors=p)] for p in SECTOR_COUNTS]},
+        ),
+        ("alpha", ALPHAS, {m: [errors[Key(m, alpha=a)] for a in ALPHAS] for m in METHODS[1:]}),
+    ]
+
+
+def report(errors: Errors, scale: Scale) -> str:
+    parts = [
+        f"{scale.samples:,} samples for each rho, in steps of {scale.step_deg} degrees (the paper: "
+        f"about 45,000, and 0.1); {scale.units} residual unit(s) a stage (the paper: 4).\n"
+        f"Unless swept: rho {RHO}, {SECTORS} sectors, alpha {ALPHA:g}, all SNRs (for rho, 10 dB "
+        "and up).\nEach cell is the RMSE in degrees, then the median error in brackets."
+    ]
+    for name, values, methods in sweeps(errors):
+        rows = [
+            [method, *(f"{_rmse(cell):.2f} ({np.median(np.abs(cell)):.2f})" for cell in cells)]
+            for method, cells in methods.items()
+        ]
+        parts.append(markdown_table([name, *(f"{value:g}" for value in values)], rows))
+    claims = [(claim, found, "yes" if holds else "no") for claim, found, holds in _claims(errors)]
+    return "\n\n".join([*parts, markdown_table(("claim", "measured RMSE", "holds"), claims)])
+
+
+def save_figure(errors: Errors, path: Path, *, overwrite: bool) -> None:
+    from matplotlib import pyplot
+
+    figure, axes = pyplot.subplots(1, 4, figsize=(11, 2.8), sharey=True, layout="constrained")
+    for axis, (name, values, methods) in zip(axes, sweeps(errors), strict=True):
+        for method, cells in methods.items():
+            colour = f"C{METHODS.index(method)}"
+            axis.semilogy(values, [_rmse(cell) for cell in cells], "o-", color=colour, label=method)
+        axis.set(xlabel=name, xticks=values)
+    axes[0].set_ylabel("RMSE, degrees")
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
+    with new_file(path, overwrite=overwrite) as draft:
+        figure.savefig(draft, format="png", dpi=80)
+
+
+def _claims(errors: Errors) -> list[tuple[str, str, bool]]:
+    snr, rho, sectors, alpha = (
+        {
+            method: dict(zip(values, map(_rmse, cells), strict=True))
+            for method, cells in methods.items()
+        }
+        for _, values, methods in sweeps(errors)
+    )
+    count, weighting = sectors["ResNet"], alpha["ResNet"]
+    rival = min(rho[method][0] for method in METHODS[1:])
+    pooled = {method: _rmse(errors[Key(method)]) for method in METHODS}
+    return [
+        _less("Sectors help: 6 against 1", count[6], count[1]),
+        _no_more("No gain past 6 sectors: 6 against 10", count[6], count[10]),
+        _less("MUSIC is best on a perfect array: against the next", rho["MUSIC"][0], rival),
+        _less(
+            "MUSIC falls off with imperfection: rho 0 against 1", rho["MUSIC"][0], rho["MUSIC"][1]
+        ),
+        _no_more("The ResNet holds: rho 1 against 0", rho["ResNet"][1], rho["ResNet"][0]),
+        _less("MUSIC falls off below 10 dB: 10 against 0", snr["MUSIC"][10], snr["MUSIC"][0]),
+        _less("The ResNet beats MUSIC at 0 dB", snr["ResNet"][0], snr["MUSIC"][0]),
+        _less("The ResNet beats the MLP", pooled["ResNet"], pooled["MLP"]),
+        _less("The ResNet beats LS-TDOA", pooled["ResNet"], pooled["LS-TDOA"]),
+        _less("Weighting frames helps: alpha 4 against 0", weighting[ALPHA], weighting[0]),
+    ]
+
+
+def _less(claim: str, first: float, second: float) -> tuple[str, str, bool]:
+    return claim, f"{first:.2f} against {second:.2f}", first * (1 + NOTABLE) < second
+
+
+def _no_more(claim: str, first: float, second: float) -> tuple[str, str, bool]:
+    return claim, f"{first:.2f} against {second:.2f}", first <= second * (1 + NOTABLE)
+
+
+def _rmse(errors_deg: Floats) -> float:
+    return float(np.sqrt(np.mean(np.square(errors_deg))))
