@@ -1,0 +1,60 @@
+"""Turn an archive from `voxpost encode` back into audio.
+
+A cut or damaged archive still gives all its sound parts, with silence for the rest. What is
+missing is named, and the exit status is then 1.
+
+example:
+  voxpost decode talk.vxp talk.wav
+"""
+
+import argparse
+from dataclasses import asdict
+from pathlib import Path
+from typing import BinaryIO
+
+from voxpost.audio.files import audio_writer
+from voxpost.cli import console
+from voxpost.sparse.decoder import Decoder
+from voxpost.sparse.packets import sound_packets
+
+MOST_COMPLAINTS = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", type=Path, help="the archive")
+    parser.add_argument("output", type=Path, help="its suffix chooses the format")
+    console.add_force_option(parser)
+    console.add_json_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    with args.input.open("rb") as archive:
+        decoder = Decoder(archive, str(args.input))
+        seconds = _write(decoder, archive, args)
+    for loss in decoder.losses[:MOST_COMPLAINTS]:
+        console.complain(f"{args.input}: {loss}")
+    if (more := len(decoder.losses) - MOST_COMPLAINTS) > 0:
+        console.complain(f"{args.input}: {more} more parts are missing; --json lists them all")
+    record = {"file": str(args.input), "output": str(args.output), "seconds": round(seconds, 3)}
+    missing = {"missing": [asdict(loss) for loss in decoder.losses]}
+    console.emit(record | missing, f"{args.output}: {seconds:.1f} s", as_json=args.json)
+    return int(bool(decoder.losses))
+
+
+def _write(decoder: Decoder, archive: BinaryIO, args: argparse.Namespace) -> float:
+    samples = 0
+    with audio_writer(
+        args.output, decoder.rate, subtype="FLOAT" if decoder.fine else None,
+        overwrite=args.force, inputs=[args.input],
+    ) as writer:  # fmt: skip
+        count = _count_packets(args.input) if archive.seekable() else None
+        for block in console.with_progress(decoder.blocks(), count, "packet"):
+            writer.write(block)
+            samples += len(block)
+    return samples / decoder.rate
+
+
+def _count_packets(path: Path) -> int:
+    """For the progress bar. It takes a hundredth of the time that decoding them does."""
+    with path.open("rb") as archive:
+        return sum(1 for _ in sound_packets(archive, str(path)))

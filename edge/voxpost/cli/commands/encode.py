@@ -1,0 +1,56 @@
+"""Pack a recording into a small archive of sparse codes.
+
+The archive keeps the waveform of one channel, the strongest, at its own sample rate. For
+listening alone, Opus sounds better at the same size.
+
+examples:
+  voxpost encode talk.wav talk.vxp
+  voxpost encode talk.wav exact.vxp --snr 40
+"""
+
+import argparse
+from pathlib import Path
+
+from voxpost.audio.files import AudioFile
+from voxpost.cli import console
+from voxpost.outputs import new_file
+from voxpost.sparse.encoder import Encoder, Target
+
+_FINE_SUBTYPES = ("PCM_24", "PCM_32", "FLOAT", "DOUBLE")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", type=Path, help="an audio file, or - for a WAV stream")
+    parser.add_argument("output", type=Path, help="the archive, usually NAME.vxp")
+    target = parser.add_mutually_exclusive_group()
+    target.add_argument(
+        "--kbps", type=float, default=Target.kbps, help=f"the most kbit/s (default: {Target.kbps})"
+    )
+    target.add_argument("--snr", type=float, metavar="DB", help="or the least SNR, in dB")
+    console.add_force_option(parser)
+    console.add_json_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    target = Target(args.kbps, args.snr)
+    with (
+        AudioFile(args.input) as audio,
+        new_file(args.output, overwrite=args.force, inputs=[args.input]) as draft,
+        draft.open("wb") as archive,
+    ):
+        encoder = Encoder(audio.rate, target, fine=audio.subtype in _FINE_SUBTYPES)
+        blocks = console.audio_progress(audio.mono_blocks(audio.rate), audio.seconds, audio.rate)
+        archive.writelines(encoder.encode(blocks))
+    figures = {"seconds": encoder.seconds, "kbps": encoder.kbps, "snr_db": encoder.snr_db}
+    record = {"file": str(args.input), "output": str(args.output)}
+    rounded = {name: value and round(value, 3) for name, value in figures.items()}
+    console.emit(
+        record | rounded, _summary(args.output, encoder, audio.channels), as_json=args.json
+    )
+    return 0
+
+
+def _summary(output: Path, encoder: Encoder, channels: int) -> str:
+    quality = "" if encoder.snr_db is None else f", SNR {encoder.snr_db:.1f} dB"
+    source = f", from the strongest of {channels} channels" if channels > 1 else ""
+    return f"{output}: {encoder.seconds:.1f} s at {encoder.kbps:.1f} kbit/s{quality}{source}"
