@@ -15,8 +15,8 @@ PACKAGE = Path(voxpost.__file__).parent
 LAYERS = [
     {"__init__", "__main__"},
     {"cli"},
-    {"report", "selftest"},
-    {"doctor"},
+    {"selftest"},
+    {"doctor", "report"},
     {"install"},
     {"service"},
     {"fixtures"},

@@ -14,6 +14,15 @@ from voxpost.cli.console import complain
 from voxpost.errors import VoxpostError, describe
 
 
+class _HelpFormatter(argparse.HelpFormatter):
+    """Folds a docstring's prose, and leaves alone the paragraphs that have indented lines."""
+
+    def _fill_text(self, text: str, width: int, indent: str) -> str:
+        fold = super()._fill_text
+        parts = text.split("\n\n")
+        return "\n\n".join(part if "\n " in part else fold(part, width, indent) for part in parts)
+
+
 def dispatch(program: str, about: str, commands: ModuleType, argv: list[str]) -> int:
     """The exit status: 0 for success, 1 for a named fault, 2 for wrong usage."""
     warnings.showwarning = lambda message, *_: complain(str(message))  # type: ignore[assignment]
@@ -43,7 +52,7 @@ def _run(program: str, about: str, commands: ModuleType, argv: list[str]) -> int
     parser = argparse.ArgumentParser(
         prog=" ".join((program, *words)),
         description=command.__doc__,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=_HelpFormatter,
     )
     command.add_arguments(parser)
     return int(command.run(parser.parse_args(argv[len(words) :])))
