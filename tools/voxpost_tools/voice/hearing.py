@@ -74,7 +74,7 @@ def through_microphone(rng: Random, samples: Floats) -> Floats:
 
 def restyled(rng: Random, voice: Floats, speed: float) -> Floats:
     """The voice played `speed` times as fast, starting and stopping more or less gently."""
-    voice = signal.resample_poly(voice, 24, round(24 * speed)).astype(np.float32)
+    voice = signal.resample_poly(voice, 50, round(50 * speed)).astype(np.float32)
     for end in (voice, voice[::-1]):
         count = min(int(rng.uniform(0, 0.35) ** 2 * RATE), len(voice) // 8)
         end[:count] *= np.sin(np.linspace(0, np.pi / 2, count)) ** 2

@@ -1,0 +1,138 @@
+"""Finds held vowels in a stream. A small network judges each hop; runs of good hops are vowels."""
+
+from collections import deque
+from dataclasses import dataclass
+from functools import cache
+from math import inf
+
+import numpy as np
+
+from voxpost.arrays import Floats
+from voxpost.inference import Model
+from voxpost.kernels.steadiness import STEP_SAMPLES, Steadiness
+from voxpost.resources import data_path
+from voxpost.timing import HOP_SAMPLES, RATE
+
+KIND = "vowel finder"
+#: The network is asked whether a vowel has filled this much of the past.
+JUDGED_SAMPLES = round(0.28 * RATE)
+LONGEST_SAMPLES = 33 * RATE
+#: A vowel that starts this soon after another is the same one, after a break in the voice.
+BREAK_SAMPLES = round(0.3 * RATE)
+BACKGROUND_HOPS = 32
+AUDIBLE_BELS = 0.2
+EDGE_BELS = 0.8
+FADING_BELS = 0.3
+#: In log odds: a run starts above 0, lasts while above this, and is a vowel once its sum is enough.
+LASTING_ODDS = -3.0
+ENOUGH_ODDS = 3.5
+MISSES_TO_END = 2
+
+_FRAMES_PER_HOP = HOP_SAMPLES // STEP_SAMPLES
+
+
+@dataclass(frozen=True)
+class Vowel:
+    """Good to about 50 ms, counted from the first sample that the finder was given."""
+
+    start_sample: int
+    end_sample: int
+
+
+@dataclass
+class _Run:
+    start: int
+    end: int
+    level_bels: float
+    is_continuation: bool
+    evidence: float = 0.0
+    misses: int = 0
+
+
+@cache
+def shipped_model() -> Model:
+    return Model(data_path("models", "vowel_finder.tflite"), KIND)
+
+
+class VowelFinder:
+    """Takes mono hops of HOP_SAMPLES. `speech_hops` and `other_hops` count what else it heard."""
+
+    def __init__(self, model: Model | None = None) -> None:
+        self._network = (model or shipped_model()).network
+        self._ears = Steadiness()
+        self._background_bels = deque([-inf], BACKGROUND_HOPS)
+        self._now = 0
+        self._run: _Run | None = None
+        self._last_end = -BREAK_SAMPLES - 1
+        self.speech_hops = self.other_hops = 0
+
+    @property
+    def holding(self) -> bool:
+        return self._run is not None and self._is_vowel(self._run)
+
+    @property
+    def held_s(self) -> float:
+        return (self._now - self._run.start) / RATE if self._run and self.holding else 0.0
+
+    def process(self, hop: Floats) -> list[Vowel]:
+        """The vowel that has just ended, if one has."""
+        level_bels = self._ears.hear(hop)
+        self._now += HOP_SAMPLES
+        if self._run is None:
+            self._background_bels.append(level_bels)
+            if level_bels < min(self._background_bels) + AUDIBLE_BELS:
+                return []
+        odds = self._judge()
+        if self._run is None and odds > 0:
+            self._run = self._start()
+        return self._extend(self._run, odds, level_bels) if self._run else []
+
+    def flush(self) -> list[Vowel]:
+        """End the stream, and with it a vowel that is still being held."""
+        end, silence = self._now, np.zeros(HOP_SAMPLES, np.float32)
+        found = []
+        while self._run is not None and self._now < end + 8 * HOP_SAMPLES:
+            found += self.process(silence)
+        self._now, self._run = end, None
+        return [Vowel(vowel.start_sample, min(vowel.end_sample, end)) for vowel in found]
+
+    def _judge(self) -> float:
+        vowel_odds, speech_odds = self._network(self._ears.features)[0][0].tolist()
+        self.speech_hops += speech_odds > 0
+        self.other_hops += max(speech_odds, vowel_odds) < 0
+        return float(vowel_odds)
+
+    def _start(self) -> _Run:
+        levels = self._ears.levels_bels
+        judged = JUDGED_SAMPLES // STEP_SAMPLES - 1
+        level_bels = float(levels[-judged:].mean())
+        quiet = np.flatnonzero(levels[:-judged] < level_bels - EDGE_BELS)
+        # With no quiet before it, the vowel came straight out of speech.
+        frames = len(levels) - int(quiet[-1]) if len(quiet) else judged + _FRAMES_PER_HOP
+        start = max(self._now - frames * STEP_SAMPLES, 0)
+        return _Run(start, self._now, level_bels, start - self._last_end <= BREAK_SAMPLES)
+
+    def _extend(self, run: _Run, odds: float, level_bels: float) -> list[Vowel]:
+        is_fading = level_bels < run.level_bels - FADING_BELS
+        is_lasting = odds > (0 if is_fading else LASTING_ODDS)
+        if is_lasting and run.end - run.start <= LONGEST_SAMPLES:
+            run.evidence += odds if odds > 0 or run.evidence < ENOUGH_ODDS else 0
+            run.level_bels += 0.3 * (level_bels - run.level_bels)
+            run.end, run.misses = self._now, 0
+        else:
+            run.misses += 1
+        return self._end(run) if run.misses == MISSES_TO_END else []
+
+    def _end(self, run: _Run) -> list[Vowel]:
+        self._run = None
+        if run.evidence < ENOUGH_ODDS:
+            return []
+        last_frames = self._ears.levels_bels[-(MISSES_TO_END + 1) * _FRAMES_PER_HOP :]
+        loud = int(np.cumprod(last_frames[:-_FRAMES_PER_HOP] > run.level_bels - EDGE_BELS).sum())
+        self._last_end = run.end - HOP_SAMPLES + loud * STEP_SAMPLES
+        return [Vowel(run.start, self._last_end)] if self._is_vowel(run) else []
+
+    def _is_vowel(self, run: _Run) -> bool:
+        """What outlasts any breath is a machine, and may be learned as background."""
+        too_long = run.end - run.start > LONGEST_SAMPLES
+        return run.evidence >= ENOUGH_ODDS and not run.is_continuation and not too_long

@@ -1,0 +1,61 @@
+"""The cards of the two voice models."""
+
+from collections.abc import Sequence
+
+from voxpost.voice.screening import MEASURES
+from voxpost_tools import corpus
+from voxpost_tools.export import Card
+from voxpost_tools.tables import markdown_table
+from voxpost_tools.voice import speakers
+from voxpost_tools.voice.dataset import Voice
+from voxpost_tools.voice.examples import HEARINGS
+from voxpost_tools.voice.fitting import Fitted
+
+NOISES = ("noise/ms_snsd", "noise/speech_commands")
+
+
+def screening_card(
+    voices: Sequence[Voice], fitted: Fitted, corpora: Sequence[str], command: str, scores: str
+) -> Card:
+    typical, refer = fitted.thresholds
+    ranges = fitted.healthy_ranges
+    range_rows = [
+        [f"`{measure}`", *("{} to {}".format(*group[measure]) for group in ranges.values())]
+        for measure in MEASURES
+    ]
+    return Card(
+        title="Screening model",
+        description=(
+            f"The probability of a voice disorder, at equal priors, from a held /a/: `typical` "
+            f"under {typical} and `refer` from {refer}. It screens; it does not diagnose.\n\n"
+            f"The mean of {speakers.FOLDS} small networks on {fitted.scaling.shape[1]} features, "
+            "with float16 weights. Two more outputs judge the room's noise and echo. The file "
+            "carries its dictionary, scaling, thresholds and these healthy ranges (5th to 95th "
+            "percentile, near the microphone):\n\n" + markdown_table(["", *ranges], range_rows)
+        ),
+        data=(
+            f"{speakers.census(voices)}, each heard {len(HEARINGS)} ways "
+            "through simulated rooms, noises, microphones and beams. The labels are the data's own."
+        ),
+        credits=[corpus.CREDITS[name] for name in corpora],
+        command=command,
+        scores=scores,
+    )
+
+
+def finder_card(corpora: Sequence[str], scores: str) -> Card:
+    return Card(
+        title="Vowel finder",
+        description=(
+            "For each hop of 96 ms, the odds that a held /a/ has filled the last 0.28 s, and the "
+            "odds of running speech. A dense network with float16 weights, on 97 measures of how "
+            "steady the last 0.77 s of sound has been."
+        ),
+        data=(
+            "Real and synthetic vowels, speech, machine noises and tones, heard through simulated "
+            "rooms. Each hop's label follows from where the simulation put each sound."
+        ),
+        credits=[corpus.CREDITS[name] for name in (*corpora, *NOISES)],
+        command="voxpost-tools train finder --out models/vowel_finder.tflite --force",
+        scores=scores,
+    )

@@ -1,0 +1,119 @@
+"""The classifier's training set: each voice heard many ways, through the runtime's own features."""
+
+import zlib
+from collections.abc import Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy import signal
+
+from voxpost.arrays import Floats
+from voxpost.audio.files import read_mono
+from voxpost.errors import VoxpostError
+from voxpost.sparse.coder import SparseCoder
+from voxpost.timing import RATE
+from voxpost.voice import analysis, features, gate, gsts
+from voxpost.voice.finder import VowelFinder
+from voxpost.voice.recording import hops_of
+from voxpost.voice.screening import MEASURES
+from voxpost_tools.parallel import parallel_map
+from voxpost_tools.voice import hearing
+from voxpost_tools.voice.dataset import Voice
+from voxpost_tools.voice.hearing import Condition, Heard, Random
+
+CONDITIONS = {
+    "booth": hearing.BOOTH,
+    "near": hearing.NEAR,
+    "far": hearing.FAR,
+    "rough": Condition((-9, 2), (10, 25)),
+    "noisy": Condition((-4, 25), (-6, 6)),
+    "echoic": Condition((-15, -4), (20, 45), (1.6, 3.0)),
+}
+#: How each voice is heard. The last two teach only what a bad room sounds like.
+HEARINGS = np.array(
+    ["clean", *["booth"] * 2, *["near"] * 4, *["far"] * 5, "rough", "noisy", "echoic"]
+)
+USABLE = ~np.isin(HEARINGS, ["noisy", "echoic"])
+COLOURED_SHARE = 0.6
+SPEED_SPREAD = 0.04
+
+
+class Examples(NamedTuple):
+    """Both are (voices, hearings, values). `measures` has MEASURES (NaN if unknown), then GSTS."""
+
+    features: Floats
+    measures: Floats
+
+
+def fourier_atoms() -> Floats:
+    """A fixed dictionary: with no voice in it, the residual favours no training speaker."""
+    size = features.FRAME_SAMPLES
+    phases = np.pi * np.outer(np.arange(size) + 0.5, np.arange(size)) / (2 * size)
+    return np.vstack([np.cos(phases), np.sin(phases)]).astype(np.float16)
+
+
+def make_examples(
+    voices: Sequence[Voice], data: Path | None, *, narrow_band: bool = False
+) -> Examples:
+    """`narrow_band` hears every voice through an 8 kHz recorder, for the cross-corpus test."""
+    rows = parallel_map(partial(_hear_every_way, data, narrow_band), voices, "voice")
+    return Examples(*map(np.array, zip(*rows, strict=True)))
+
+
+def seeded(path: Path, purpose: str) -> Random:
+    return np.random.default_rng(zlib.crc32(f"{purpose} {path.stem}".encode(errors="replace")))
+
+
+def read_vowel(path: Path) -> Floats:
+    """The longest vowel in a file or, if the finder hears none, all of its loud part."""
+    samples, finder = read_mono(path), VowelFinder()
+    found = [vowel for hop in hops_of([samples]) for vowel in finder.process(hop)] + finder.flush()
+    spans = [slice(vowel.start_sample, vowel.end_sample) for vowel in found]
+    if len(samples) >= gate.SHORTEST_S * RATE:
+        rough = max(spans, key=lambda span: span.stop - span.start, default=slice(0, len(samples)))
+        extent = analysis.exact_extent(analysis.envelope(samples), rough)
+        if extent.stop - extent.start >= gate.SHORTEST_S * RATE and np.ptp(samples[extent]):
+            return samples[max(extent.start - RATE // 50, 0) : extent.stop + RATE // 50]
+    raise VoxpostError(f"{path}: holds no vowel of 0.35 s or more; leave it out")
+
+
+def describe(heard: Heard) -> tuple[Floats, Floats]:
+    """The features and the measures, by the steps that the screener takes."""
+    extent = analysis.exact_extent(analysis.envelope(heard.samples), heard.vowel)
+    is_whole = extent.stop - extent.start >= gate.SHORTEST_S * RATE
+    analysed = analysis.analyse(analysis.core(heard.samples[extent if is_whole else heard.vowel]))
+    measures, bands = analysed.measures(), gsts.summarise(analysed.changes, RATE)
+    return (
+        features.feature_vector(analysed, _coder()),
+        np.array([measures[name] for name in MEASURES] + bands.ravel().tolist(), float),
+    )
+
+
+def narrowed(heard: Heard) -> Heard:
+    samples = signal.resample_poly(signal.resample_poly(heard.samples, 1, 2), 2, 1)
+    return Heard(samples.astype(np.float32), heard.vowel)
+
+
+def _hear_every_way(data: Path | None, narrow_band: bool, voice: Voice) -> tuple[Floats, Floats]:
+    rng, vowel = seeded(voice.path, "training"), read_vowel(voice.path)
+    heard = (_hear(rng, vowel, name, data) for name in HEARINGS)
+    vectors, measures = zip(
+        *map(describe, map(narrowed, heard) if narrow_band else heard), strict=True
+    )
+    return np.array(vectors), np.array(measures)
+
+
+def _hear(rng: Random, vowel: Floats, name: str, data: Path | None) -> Heard:
+    if name == "clean":
+        return Heard(vowel, slice(0, len(vowel)))
+    restyled = hearing.restyled(rng, vowel, 1 + rng.uniform(-SPEED_SPREAD, SPEED_SPREAD))
+    samples, place = hearing.hear(rng, restyled, CONDITIONS[name], data)
+    is_coloured = rng.random() < COLOURED_SHARE
+    return Heard(hearing.through_microphone(rng, samples) if is_coloured else samples, place)
+
+
+@cache
+def _coder() -> SparseCoder:
+    return SparseCoder(fourier_atoms().astype(np.float32))

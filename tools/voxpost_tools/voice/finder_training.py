@@ -1,0 +1,125 @@
+"""Trains the vowel finder's network."""
+
+import zlib
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from voxpost.arrays import Flags, Floats
+from voxpost.audio.files import read_mono
+from voxpost.kernels.steadiness import FEATURE_COUNT, Steadiness
+from voxpost.timing import HOP_SAMPLES, RATE
+from voxpost.voice import finder
+from voxpost.voice.perturbation import find_cycles
+from voxpost_tools import corpus, export
+from voxpost_tools.parallel import parallel_map
+from voxpost_tools.simulation import voices
+from voxpost_tools.voice import streams
+from voxpost_tools.voice.examples import seeded
+from voxpost_tools.voice.networks import fit_dense
+
+CORPORA = ("voice/svd", "speech/librispeech", "speech/emodb")
+HEARINGS = 8
+HOPS_A_VOWEL = 8
+#: Vowels this short or this hoarse are the ones that get missed, so they are heard more often.
+HARD_S, HARD_HNR_DB = 0.6, 6.0
+SYNTHETIC_BATCHES = 80
+HIDDEN_UNITS = (64, 24)
+EPOCHS = 20
+DECAY = 2e-5
+#: A hop that ends this soon after a vowel, or that a vowel nearly fills, may be called either way.
+LEEWAY_SAMPLES = round(0.07 * RATE)
+
+
+class Examples(NamedTuple):
+    """`labels` is (hops, 2): a vowel, and speech."""
+
+    features: Floats
+    labels: Flags
+    weights: Floats
+
+
+def is_held_out(recording: corpus.Recording) -> bool:
+    return zlib.crc32(recording.speaker.encode()) % 5 == 1
+
+
+def make_examples(data: Path) -> tuple[Examples, Flags]:
+    """Every hop of every stream, and whether it is of a held-out speaker."""
+    vowels, *talk = (corpus.recordings(data, name) for name in CORPORA)
+    speech = [recording for recordings in talk for recording in recordings]
+    fillers = [recording.path for recording in speech if not is_held_out(recording)]
+    tasks = [(r.path, fillers[k % len(fillers)]) for k, r in enumerate(vowels)]
+    parts = parallel_map(partial(_vowel_examples, data), tasks, "vowel")
+    parts += parallel_map(partial(_speech_examples, data), [r.path for r in speech], "utterance")
+    parts += parallel_map(partial(_synthetic_examples, data), range(SYNTHETIC_BATCHES), "batch")
+    held_out = [*map(is_held_out, vowels + speech), *[False] * SYNTHETIC_BATCHES]
+    return _joined(parts), np.repeat(held_out, [len(part.labels) for part in parts])
+
+
+def fit(examples: Examples, path: Path, *, overwrite: bool = False) -> None:
+    means = examples.features.mean(axis=0)
+    network = fit_dense(
+        examples.features - means, examples.labels, examples.weights,
+        hidden=HIDDEN_UNITS, decay=DECAY, epochs=EPOCHS,
+    )  # fmt: skip
+    network.biases[0] -= means @ network.weights[0]
+    export.save_model(
+        path, network.flatbuffer(), kind=finder.KIND, metadata={},
+        probe_inputs=[np.linspace(-1, 1, FEATURE_COUNT)[None]], overwrite=overwrite,
+    )  # fmt: skip
+
+
+def _vowel_examples(data: Path, paths: tuple[Path, Path]) -> Examples:
+    rng, (voice, talk) = seeded(paths[0], "finder"), map(read_mono, paths)
+    is_hard = len(voice) < HARD_S * RATE or find_cycles(voice).frame_hnr_db.mean() < HARD_HNR_DB
+    hearings = 3 * HEARINGS if is_hard else HEARINGS - 2
+    heard = [streams.vowel_stream(rng, voice, talk, data) for _ in range(hearings)]
+    trimmed = streams.Stream(np.pad(voice, (0, 3 * HOP_SAMPLES)), vowel=slice(0, len(voice)))
+    return _examples([trimmed, *heard])
+
+
+def _speech_examples(data: Path, path: Path) -> Examples:
+    rng, talk = seeded(path, "finder"), read_mono(path)
+    heard = [streams.speech_stream(rng, talk, data) for _ in range(HEARINGS - 2)]
+    return _examples([streams.Stream(talk, speech=slice(0, len(talk))), *heard])
+
+
+def _synthetic_examples(data: Path, seed: int) -> Examples:
+    rng = np.random.default_rng(seed)
+    talk = voices.speech(rng, 6, rng.uniform(80, 260))
+    return _examples([
+        streams.speech_stream(rng, talk, data),
+        *(streams.vowel_stream(rng, streams.synthetic_voice(rng), talk, data) for _ in range(25)),
+        *(streams.machine_stream(rng, data) for _ in range(70)),
+    ])  # fmt: skip
+
+
+def _examples(heard: Sequence[streams.Stream]) -> Examples:
+    return _joined([_labelled(stream) for stream in heard])
+
+
+def _labelled(stream: streams.Stream) -> Examples:
+    ears = Steadiness()
+    ends = np.arange(HOP_SAMPLES, len(stream.samples) + 1, HOP_SAMPLES)
+    features = np.empty((len(ends), FEATURE_COUNT), np.float32)
+    levels_bels = np.empty(len(ends))
+    for hop, end in enumerate(ends):
+        levels_bels[hop] = ears.hear(stream.samples[end - HOP_SAMPLES : end])
+        features[hop] = ears.features
+    filled, late = ends - stream.vowel.start - finder.JUDGED_SAMPLES, ends - stream.vowel.stop
+    vowel = (filled >= 0) & (late <= 0)
+    unclear = (filled > -LEEWAY_SAMPLES) & (late < LEEWAY_SAMPLES) & ~vowel
+    audible = levels_bels > levels_bels.max() - 2.5
+    speech = (ends > stream.speech.start) & (ends < stream.speech.stop) & audible
+    # Most quiet hops teach nothing.
+    kept = ~unclear & (audible | vowel | (np.arange(len(ends)) % 3 == 0))
+    # A short vowel has few hops to be found in, so each counts for more.
+    weights = np.where(vowel, np.clip(HOPS_A_VOWEL / max(vowel.sum(), 1), 0.5, 4), 1)
+    return Examples(features[kept], np.c_[vowel, speech][kept], weights[kept])
+
+
+def _joined(parts: Sequence[Examples]) -> Examples:
+    return Examples(*map(np.concatenate, zip(*parts, strict=True)))

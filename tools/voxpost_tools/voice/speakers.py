@@ -1,0 +1,71 @@
+"""Folds and weights by speaker, so that nobody is on both sides or counts more than once."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold
+
+from voxpost.arrays import Flags, Floats, Integers
+from voxpost.errors import VoxpostError
+from voxpost_tools.voice.dataset import Voice
+
+FOLDS = 5
+FEWEST_SPEAKERS = 10
+#: How far the labels are evened out within each sex and age group: 0 is not at all, 1 is wholly.
+AGE_BALANCE = 0.15
+AGE_EDGES_YEARS = (27, 40, 52)
+
+
+def labels(voices: Sequence[Voice]) -> Flags:
+    return np.array([voice.disordered for voice in voices])
+
+
+def census(voices: Sequence[Voice]) -> str:
+    disordered = labels(voices)
+    return (
+        f"{(~disordered).sum()} healthy and {disordered.sum()} disordered recordings of "
+        f"{len({voice.speaker for voice in voices})} speakers"
+    )
+
+
+def check_enough(voices: Sequence[Voice]) -> None:
+    for disordered, name in enumerate(("healthy", "disordered")):
+        count = len({voice.speaker for voice in voices if voice.disordered == disordered})
+        if count < FEWEST_SPEAKERS:
+            raise VoxpostError(
+                f"training needs {FEWEST_SPEAKERS} speakers of each label, and found {count} {name}"
+            )
+
+
+def folds(voices: Sequence[Voice], seed: int) -> list[tuple[Integers, Integers]]:
+    """Pairs of training and test indices."""
+    splitter = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=seed)
+    return list(splitter.split(voices, labels(voices), [voice.speaker for voice in voices]))
+
+
+def speaker_weights(voices: Sequence[Voice]) -> Floats:
+    """A speaker's recordings under one label share a weight of 1."""
+    counts = Counter((voice.speaker, voice.disordered) for voice in voices)
+    return np.array([1 / counts[voice.speaker, voice.disordered] for voice in voices])
+
+
+def training_weights(voices: Sequence[Voice]) -> Floats:
+    """Equal priors within each sex, so that sex says nothing, and a pull that way within ages."""
+    disordered, sexes = labels(voices), np.array([voice.sex for voice in voices])
+    ages = np.digitize([voice.age_years for voice in voices], AGE_EDGES_YEARS)
+    weights = speaker_weights(voices)
+    weights *= _evening(weights, disordered, np.char.add(sexes, ages.astype(str))) ** AGE_BALANCE
+    return np.asarray(weights * _evening(weights, disordered, sexes))
+
+
+def equal_prior_weights(voices: Sequence[Voice]) -> Floats:
+    weights = speaker_weights(voices)
+    return np.asarray(weights * _evening(weights, labels(voices), np.zeros(len(voices))))
+
+
+def _evening(weights: Floats, disordered: Flags, groups: Floats) -> Floats:
+    """The factor for each voice that gives both labels half of its group's weight."""
+    group = np.unique(groups, return_inverse=True)[1]
+    cell = 2 * group + disordered
+    return np.asarray(np.bincount(group, weights)[group] / np.bincount(cell, weights)[cell] / 2)
