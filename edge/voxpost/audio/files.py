@@ -85,7 +85,9 @@ class AudioFile:
         promised = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)", log)
         if promised:
             return int(promised[2]) < int(promised[1]) < OPEN_ENDED_BYTES
-        return "lacks an end-of-stream" in log or self.frames_read < self._file.frames < 2**62
+        if self.seconds is None:
+            return self.format == "OGG"  # whose length is on its last page
+        return "lacks an end-of-stream" in log or self.frames_read < self._file.frames
 
     def _read(self, frames: int) -> Floats:
         try:

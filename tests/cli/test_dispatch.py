@@ -1,0 +1,65 @@
+import json
+import os
+import subprocess
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from tests.support.commands import VOXPOST
+from voxpost.cli import commands
+from voxpost.cli.batch import run_batch
+from voxpost.cli.main import main
+from voxpost.errors import VoxpostError
+
+NAMES = sorted(path.stem for path in Path(commands.__path__[0]).glob("[a-z]*.py"))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_command_has_help_with_an_example_in_80_columns(name, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    with pytest.raises(SystemExit):
+        main([name, "--help"])
+    text = capsys.readouterr().out
+    assert f"voxpost {name}" in import_module(f"{commands.__name__}.{name}").__doc__
+    assert max(map(len, text.splitlines())) <= 80
+
+
+def test_the_overview_lists_every_command_and_a_typo_gets_the_nearest(capsys):
+    assert main([]) == 0
+    overview = capsys.readouterr().out
+    assert all(f"\n  {name} " in overview for name in NAMES)
+    assert main(["scren"]) == 2
+    assert "did you mean `screen`" in capsys.readouterr().err
+
+
+@pytest.mark.native
+def test_a_closed_pipe_ends_quietly():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*VOXPOST, "demo"], stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def size_of(path):
+    if not path.stat().st_size:
+        raise VoxpostError("is empty")
+    return {"size": path.stat().st_size}
+
+
+@pytest.mark.parametrize("count", [3, pytest.param(40, marks=pytest.mark.native)])
+def test_a_folder_is_done_in_order_past_a_bad_file(tmp_path, capsys, count):
+    for size in range(count):
+        (tmp_path / f"{size:02}.WAV").write_bytes(bytes(size))
+    (tmp_path / "._01.WAV").touch()
+    (tmp_path / "notes.txt").touch()
+    assert run_batch([str(tmp_path)], size_of, str, as_json=True) == 1
+    out, err = capsys.readouterr()
+    assert [json.loads(line)["size"] for line in out.splitlines()] == list(range(1, count))
+    assert err == f"voxpost: {tmp_path}/00.WAV: is empty\n"
+
+
+def test_a_name_cannot_drive_the_terminal(tmp_path, capsys):
+    run_batch([str(tmp_path / "a\x1b[2J\n\udcff.wav")], size_of, str, as_json=False)
+    assert capsys.readouterr().err.endswith("a\\x1b[2J \\udcff.wav: No such file or directory\n")
