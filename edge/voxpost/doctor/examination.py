@@ -44,13 +44,15 @@ def examine(choice: CardChoice) -> Iterator[Check]:
     sound = settings is not None and calibration.outcome != "fail"
     setup = (yield from _check_board(choice, status)) if sound else None
     models = upkeep.check_models(settings or Settings())
-    if setup and not unreachable and (status or models.outcome == "ok"):
+    # Before listening: with no service, that starts one, which would set a damaged file aside.
+    store = list(upkeep.check_store(status))
+    if setup and not unreachable and models.outcome == "ok":
         yield from listen(choice, setup)
     else:
         yield skipped("card", "it cannot be opened until the failures are fixed")
     yield from boot.check_pigpio()
     yield from (calibration, models, unreachable or upkeep.check_service(status))
-    yield from upkeep.check_store(status)
+    yield from store
     yield upkeep.check_disk(vitals, settings or Settings())
     yield from upkeep.check_power(vitals)
     yield upkeep.check_time(vitals)
@@ -59,7 +61,7 @@ def examine(choice: CardChoice) -> Iterator[Check]:
 def listen(choice: CardChoice, setup: Setup) -> Iterator[Check]:
     try:
         with open_service(choice.board, choice.array, choice.device) as client:
-            yield from check_live(client, setup.board)
+            yield from check_live(client, setup)
     except VoxpostError as error:
         yield failed("card", "cannot_open", str(error), "Put that right, and run this again.")
 

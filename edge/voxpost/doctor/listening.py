@@ -8,15 +8,15 @@ import numpy as np
 from voxpost.arrays import Floats, decibels
 from voxpost.audio.boards import Board
 from voxpost.audio.geometry import MicrophoneArray
-from voxpost.audio.health import CLIPPED, DEAD, NEIGHBOUR_M, NOISY, ChannelHealth
-from voxpost.audio.hops import HopCutter
+from voxpost.audio.health import CLIPPED, DEAD, NEIGHBOUR_M, NOISY
 from voxpost.doctor import signals
 from voxpost.doctor.checks import Check, failed, passed, skipped, warned
 from voxpost.errors import VoxpostError
+from voxpost.events import ChannelEvent, DirectionEvent, Event
 from voxpost.service.client import Client
 from voxpost.service.clips import Clip, take_clip
-from voxpost.service.protocol import Message
 from voxpost.service.session_listening import NOISY_ROOM_DBFS
+from voxpost.service.setup import Setup
 from voxpost.timing import RATE
 
 LISTEN_S = 3.0
@@ -24,6 +24,10 @@ BUZZ_LINES, BUZZ_SHARE = 5, 0.5
 WHINE_HZ = (800.0, 2000.0)
 POWER_CYCLE = "Unplug the power (and a USB array) for ten seconds; a reboot is not enough."
 WRONG_OVERLAY = "If it stays, the overlay is wrong: run `sudo voxpost install --board NAME`."
+UNWANTED_TALKER = (
+    "Run this again with everyone quiet. If a radio or a machine is taken for a talker, move it, "
+    "or put its direction in excluded_sectors_deg."
+)
 CARD_FIXES = {
     "no_card": "Fix any failure above. Then switch off, seat the board or its cable again, and "
     "switch on.",
@@ -42,23 +46,21 @@ CHANNEL_FAULTS = {
 }
 
 
-def check_live(client: Client, board: Board) -> Iterator[Check]:
-    status = client.settled_status()
-    speech: list[bool] = []
+def check_live(client: Client, setup: Setup) -> Iterator[Check]:
+    capture = client.settled_status()["capture"]
     try:
-        clip = take_clip(
-            client, LISTEN_S, lambda _: speech.append(client.status()["pipeline"]["speech"])
-        )
+        clip = take_clip(client, LISTEN_S)
     except VoxpostError as error:
         yield _card_fault(client.status()["capture"]["state"], str(error))
         yield skipped("microphones", "there is no audio to check")
         return
-    yield from _check_card(clip, overruns_before=status["capture"]["overruns"])
+    yield from _check_card(clip, overruns_before=capture["overruns"])
     yield _check_rate(clip)
-    microphones = list(_check_microphones(clip.samples, board))
+    events = list(setup.new_pipeline().replay([clip.samples]))
+    microphones = list(_check_microphones(clip.samples, events, setup.board))
     yield from microphones
     if all(check.outcome == "ok" for check in microphones):
-        yield _check_room(clip, talk_share=sum(speech) / len(speech))
+        yield _check_room(clip.samples, events)
 
 
 def _card_fault(state: str, reason: str) -> Check:
@@ -97,33 +99,25 @@ def _check_rate(clip: Clip) -> Check:
     return passed("rate", f"{rate_hz} Hz, measured")
 
 
-def _check_microphones(samples: Floats, board: Board) -> Iterator[Check]:
-    hints = " ".join(board.known_faults)
+def _check_microphones(samples: Floats, events: list[Event], board: Board) -> Iterator[Check]:
+    faults = {e.microphone: e.fault for e in events if isinstance(e, ChannelEvent) and e.fault}
+    faults.pop(None, None)
     if not np.ptp(samples, axis=0).any():
-        fix = f"Check the mute button and the firmware. {hints}".strip()
+        fix = " ".join(["Check the mute button and the firmware.", *board.known_faults])
         yield failed("microphones", "silent", "every microphone gives only zeros", fix)
-    elif faults := [(n, fault) for n, fault in enumerate(_faults(samples, board.array)) if fault]:
-        for number, fault in faults:
-            name, what, fix = CHANNEL_FAULTS[fault]
-            yield failed("microphones", name, f"microphone {number} {what}", fix)
     elif pair := signals.copies(samples):
         detail = "microphones {} and {} give the very same samples".format(*pair)
         fix = "The card mixes or processes its channels: use its raw firmware and a hw: device."
         yield failed("microphones", "copied_channel", detail, fix)
+    elif faults:
+        for number, fault in faults.items():
+            name, what, fix = CHANNEL_FAULTS[fault]
+            yield failed("microphones", name, f"microphone {number} {what}", fix)
     elif _is_garbage(samples, board.array):
         yield failed("microphones", "noisy_channel", "all give loud, unrelated noise", POWER_CYCLE)
     else:
         levels = " ".join(f"{level:.0f}" for level in decibels(samples.var(axis=0)))
         yield passed("microphones", f"all {len(board.array)} work: {levels} dBFS")
-
-
-def _faults(samples: Floats, array: MicrophoneArray) -> list[str | None]:
-    health = ChannelHealth(array)
-    found = list(health.faults)
-    for hop in HopCutter(len(array)).cut(samples):
-        health.process(hop)
-        found = [now or before for now, before in zip(health.faults, found, strict=True)]
-    return found
 
 
 def _is_garbage(samples: Floats, array: MicrophoneArray) -> bool:
@@ -132,12 +126,13 @@ def _is_garbage(samples: Floats, array: MicrophoneArray) -> bool:
     return bool(close and loud and signals.all_unrelated(samples))
 
 
-def _check_room(clip: Clip, talk_share: float) -> Check:
-    level_dbfs, mono = signals.room_level_dbfs(clip.samples), clip.samples[:, 0]
-    if interference := _interference(mono, loud=level_dbfs > NOISY_ROOM_DBFS):
+def _check_room(samples: Floats, events: list[Event]) -> Check:
+    level_dbfs = signals.room_level_dbfs(samples)
+    if interference := _interference(samples[:, 0], loud=level_dbfs > NOISY_ROOM_DBFS):
         return interference
-    if talk_share > 0.5:
-        return _unwanted_talker(clip.status)
+    if talkers := [event for event in events if isinstance(event, DirectionEvent)]:
+        detail = f"speech was heard from {talkers[-1].bearing.azimuth_deg:.0f} degrees"
+        return warned("room", "unwanted_talker", detail, UNWANTED_TALKER)
     if level_dbfs > NOISY_ROOM_DBFS:
         detail = f"{level_dbfs:.0f} dBFS, where {NOISY_ROOM_DBFS:.0f} or less is wanted"
         return warned("room", "noisy_room", detail, "Shut the door, and move away from any fan.")
@@ -157,13 +152,3 @@ def _interference(mono: Floats, *, loud: bool) -> Check | None:
         fix = "If you cannot hear it, it may be the LEDs: set brightness_percent = 0."
         return warned("room", "whine", f"a steady tone at {lines_hz[0]:.0f} Hz", fix)
     return None
-
-
-def _unwanted_talker(status: Message) -> Check:
-    places = " and ".join(f"{t['azimuth_deg']:.0f}" for t in status["pipeline"]["talkers"])
-    detail = f"speech was heard from {places} degrees" if places else "speech was heard"
-    fix = (
-        "Run this again with everyone quiet. If a radio or a machine is taken for a talker, move "
-        "it, or put its direction in excluded_sectors_deg."
-    )
-    return warned("room", "unwanted_talker", detail, fix)

@@ -66,7 +66,7 @@ def check_store(status: Message | None) -> Iterator[Check]:
             return
     held = (status or {}).get("store") or {"state": "ok"}
     if damage != "ok":
-        fix = f"Restart the service: it sets the file aside, and begins another. {NEW_CARD}"
+        fix = f"Restart the service: the file is set aside, and another begins. {NEW_CARD}"
         yield failed("store", "corrupt", "the database is damaged", fix)
     elif held["state"] != "ok":
         yield failed("store", held["state"], held["reason"], "See the disk, below.")
