@@ -48,6 +48,6 @@ class AimedBeam:
         if aim is None or listener.front_end is None:
             self._beam.aim(channels[[central_microphone(positions_m)]], np.ones((BANDS, PLACES, 1)))
             return
-        response = listener.front_end.mismatch.response()
+        response = listener.front_end.mismatch.response
         inverse = listener.hearing.background.model.inverse
         self._beam.aim(channels, beam_weights(leads_s(positions_m, *aim), response, inverse))

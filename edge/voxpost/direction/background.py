@@ -12,8 +12,11 @@ from voxpost.kernels.spatial import BANDS, PLACES, SILENT_POWER, SNAPSHOTS
 MEMORY_HOPS = 14
 #: A hop counts for no more than this many typical ones, so that a bang is soon forgotten.
 LOUDEST_SHARE = 3.0
-#: The share of a band's covariance that is taken from each neighbour, and from the identity.
+#: The share of a band's covariance that comes from each neighbour, and at least from the identity.
 SMOOTHING, SHRINKAGE = 0.15, 0.05
+#: A hop's snapshots overlap, but smoothing adds some: they are worth this many independent ones.
+FREE_SNAPSHOTS = 18
+SPEECH_BANDS = slice(8, 40)
 SILENT_LEVEL = float(np.log(SILENT_POWER))
 
 
@@ -47,11 +50,14 @@ class Background:
         count = len(self.shape)
         power = np.exp(self.level)
         shape = (self.shape + 1e-6 * self._identity) / (self.shape.trace() / count + 1e-6)
-        smooth = shape.copy()
-        smooth[..., 1:] += SMOOTHING * (shape[..., :-1] - shape[..., 1:])
-        smooth[..., :-1] += SMOOTHING * (shape[..., 1:] - shape[..., :-1])
-        shrinkage = SHRINKAGE + count / (count + SNAPSHOTS * self.hops)
-        loaded = (smooth + shrinkage * self._identity) / (1 + shrinkage)
+        excess = shape - self._identity
+        smooth = excess * (1 - 2 * SMOOTHING)
+        smooth[..., 1:] += SMOOTHING * excess[..., :-1]
+        smooth[..., :-1] += SMOOTHING * excess[..., 1:]
+        # Keep only the structure that chance, over so few snapshots, would not have made.
+        by_chance = count * count / (FREE_SNAPSHOTS * min(max(self.hops, 1), 2 * MEMORY_HOPS))
+        measured = np.square(smooth).reshape(-1, BANDS).sum(axis=0) * 2 + 1e-9
+        loaded = self._identity + smooth * np.clip(1 - by_chance / measured, 0, 1 - SHRINKAGE)
         inverse = spatial.pack_covariance(np.linalg.inv(spatial.unpack_covariance(loaded)))
         return NoiseModel(power, shape.diagonal() * power.mean(axis=0)[:, None], inverse)
 
@@ -68,3 +74,4 @@ class NoiseModel:
         self.coherence: Floats = np.log(inverse.trace() / len(inverse)) / np.float32(
             -np.log(SHRINKAGE)
         )
+        self.speech_band_coherence = float(self.coherence[SPEECH_BANDS].mean())

@@ -54,7 +54,7 @@ class StreamingBeam:
         #: (places, real and imaginary output, microphones, real and imaginary input, bands)
         self._weights = np.zeros((PLACES, 2, microphones, 2, BANDS), np.float32)
         self._bins = np.zeros((FRAMES, BANDS * PLACES + 1), np.complex64)
-        self._overlap = np.zeros(STEP_SAMPLES, np.float32)
+        self._overlap: Floats = np.zeros(STEP_SAMPLES, np.float32)
 
     def aim(self, channels: Array, weights: Array) -> None:
         """Use only these channels, with weights shaped as `beam_weights` gives them."""

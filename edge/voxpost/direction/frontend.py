@@ -61,7 +61,7 @@ class FrontEnd:
         np.dot(alike, whitened, out=summed[1])
         np.add.reduce(phases, out=summed[2])
         summed[3] = noise.inverse.ravel()
-        response = self.mismatch.response()
+        response = self.mismatch.response
         return self.steering.planes(
             summed.reshape(4, *noise.inverse.shape), response, totals, noise
         )

@@ -18,6 +18,10 @@ class Hearing:
         #: Hops since the last one of speech.
         self.pause_hops = PRE_ROLL_HOPS + ECHO_HOPS
 
+    @property
+    def learning(self) -> bool:
+        return self.pause_hops > PRE_ROLL_HOPS + ECHO_HOPS
+
     def speech(self, spectra: Spectra) -> list[Spectra]:
         """This hop is speech. Returns it, after the hops that led up to it."""
         hops = [*self._waiting, spectra]
@@ -30,5 +34,5 @@ class Hearing:
         self.pause_hops += 1
         if len(self._waiting) > PRE_ROLL_HOPS:
             oldest = self._waiting.popleft()
-            if learn and self.pause_hops > PRE_ROLL_HOPS + ECHO_HOPS:
+            if learn and self.learning:
                 self.background.learn(oldest)

@@ -64,8 +64,9 @@ class Listener:
     def process(self, hop: Floats, hold: bool) -> Sighting | None:
         spectra = self.hearing.analyse(hop)
         log_odds = self._detector.log_odds(spectra, self.hearing.background)
-        least = GO_ON_LOG_ODDS if self._speech_hops else START_LOG_ODDS
-        if log_odds > least and (hold or not self._is_machine(spectra)):
+        voiced = log_odds > (GO_ON_LOG_ODDS if self._speech_hops else START_LOG_ODDS)
+        self._count_steady_hops(spectra, voiced)
+        if voiced and (hold or self._steady_hops <= MACHINE_HOPS):
             return self._hear_speech(spectra, log_odds)
         self.hearing.no_speech(spectra, learn=not hold)
         if self._speech_hops and self.hearing.pause_hops > PRE_ROLL_HOPS:
@@ -74,8 +75,8 @@ class Listener:
 
     def end_utterance(self) -> Sighting | None:
         last = self._sight(settled=True) or (self._unsettled and Sighting(self._unsettled, True))
-        self._evidence = self._loudest = 0.0
-        self._speech_hops = self._unsighted_hops = self._steady_hops = 0
+        self._evidence = 0.0
+        self._speech_hops = self._unsighted_hops = 0
         self._unsettled = None
         if self.front_end:
             self.front_end.clear()
@@ -106,14 +107,16 @@ class Listener:
         self._unsettled = None if settled else estimate
         return Sighting(estimate, settled)
 
-    def _is_machine(self, spectra: Spectra) -> bool:
+    def _count_steady_hops(self, spectra: Spectra, voiced: bool) -> None:
         """Without this, a machine mistaken for a voice would never be learned as background."""
+        if self.hearing.learning and not voiced:
+            self._loudest = self._steady_hops = 0
+            return
         power = float(np.add.reduce(spectra.band_power))
         if power * DIP_RATIO < self._loudest:
             self._loudest = self._steady_hops = 0
         self._loudest = max(self._loudest, power)
         self._steady_hops += 1
-        return self._steady_hops > MACHINE_HOPS
 
 
 @lru_cache(maxsize=2)

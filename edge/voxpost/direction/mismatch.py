@@ -4,6 +4,8 @@ Gains come from speech power less the background. Phases come from the lowest ba
 is so much longer than the array that every good microphone would agree.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from voxpost.arrays import Array, Floats
@@ -15,6 +17,8 @@ from voxpost.kernels.spatial import SNAPSHOTS
 
 KEEP_A_HOP = 0.95
 LEAST_GAIN = 0.1
+#: Microphones change slowly, so after the first hops only a few are studied.
+EAGER_HOPS, THEN_ONE_IN = 16, 6
 #: A band's say in the phases fades as the array spans more than this many of its wavelengths.
 SMALL_SPAN_CYCLES = 0.1
 #: Propagation alone scatters the phases by about this much for each metre of span.
@@ -32,9 +36,14 @@ class Mismatch:
         self._unpacking = above - 1j * above.T, above.T + 1j * above
         self._heard = np.zeros(count, np.float32)
         self._low = np.zeros((count, count), np.float32)
+        self._hops = 0
         self.gains: Floats = np.ones(count, np.float32)
 
     def learn(self, spectra: Spectra, noise: NoiseModel) -> None:
+        self._hops += 1
+        if self._hops > EAGER_HOPS and self._hops % THEN_ONE_IN:
+            return
+        self.__dict__.pop("response", None)
         power = spectra.covariance.diagonal() * (1 / SNAPSHOTS)
         scale = 1 / (spectra.band_power + noise.band_power)
         trust = np.maximum(1 - 2 * noise.band_power * scale, 0.01) * scale
@@ -43,6 +52,7 @@ class Mismatch:
         heard = np.maximum(self._heard, 0) + 0.5
         self.gains = np.sqrt(heard * (len(heard) / np.add.reduce(heard)) + LEAST_GAIN**2)
 
+    @cached_property
     def response(self) -> Array:
         """Each microphone's complex gain. Phases that propagation could explain are left at 0."""
         cross = self._low * self._unpacking[0] + self._low.T * self._unpacking[1]

@@ -1,5 +1,6 @@
 """The network's input: maps round the circle, which look alike for any array."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,8 @@ MAP_PARTS = ((0, 1, 2), (4, 5, 6), (7,), (3,), (8,), (0,), (1,), (4,), (5,))
 MAP_SCALES = np.array([0, 1, 2, 3, 4, 0, 0, 1, 1])
 MIXING = np.array([[part in parts for part in range(spatial.MAPS)] for parts in MAP_PARTS], "f")
 CONTEXT_SIZE = 11
+#: Every input stays within this, so that int8 spends its steps well.
+LIMIT = 1.5
 
 
 class Planes(NamedTuple):
@@ -60,7 +63,7 @@ class Steering:
         self.usable_bands = np.zeros(BANDS, np.float32)
         self.usable_bands[STEERED] = cycles[STEERED] < MAX_CYCLES_A_STEP
         self.size_cues = np.array([4 / count - 1, np.log2(layout.span_m / 0.1) / 2], np.float32)
-        self._kind = [*self.size_cues, layout.level, layout.ambiguous]
+        self._kind = [*self.size_cues.tolist(), layout.level, layout.ambiguous]
         self._pairs = count * (count - 1) / 2
 
     def planes(
@@ -71,18 +74,21 @@ class Steering:
         maps -= np.add.reduce(maps, axis=1, keepdims=True) * (1 / maps.shape[1])
         peaks = np.maximum.reduce(maps, axis=1) + 1e-12
         maps /= peaks[MAP_SCALES, None]
+        white_mass, gcc_mass = masses.tolist()
+        white_peak, gcc_peak, raw_peak = peaks[:3].tolist()
         context = [
-            *np.log(masses) / 4 - 1,
-            2 * peaks[0] / masses[0],
-            *2 * peaks[1:3] / masses[1] / self._pairs,
-            2 * np.abs(response.imag).mean(),
-            2 * noise.coherence[8:40].mean(),
+            math.log(white_mass) / 4 - 1,
+            math.log(gcc_mass) / 4 - 1,
+            2 * white_peak / white_mass,
+            2 * gcc_peak / gcc_mass / self._pairs,
+            2 * raw_peak / gcc_mass / self._pairs,
+            2 * sum(map(abs, response.imag.tolist())) / len(response),
+            2 * noise.speech_band_coherence,
             *self._kind,
         ]
-        return Planes(
-            np.maximum(maps, -2).reshape(-1, RINGS, AZIMUTHS),
-            np.array(context, np.float32).clip(-2, 2),
-        )
+        limited = np.array([min(max(value, -LIMIT), LIMIT) for value in context], np.float32)
+        np.minimum(np.maximum(maps, -LIMIT, out=maps), LIMIT, out=maps)
+        return Planes(maps.reshape(-1, RINGS, AZIMUTHS), limited)
 
 
 def rough_elevation_deg(planes: Planes, layout: Layout, turn_deg: float) -> float:

@@ -65,7 +65,9 @@ class SpeechDetector:
         self._summaries = np.zeros(model.network.input_shapes[1], np.float32)
 
     def log_odds(self, spectra: Spectra, background: Background) -> float:
-        features = self._features(spectra, background)
+        return self.judge(self._features(spectra, background))
+
+    def judge(self, features: "Floats | None") -> float:
         if features is None:
             log_odds, summary = STILL_LOG_ODDS, 0.0
         else:

@@ -20,7 +20,7 @@ def random_array(rng: Random) -> Floats:
     span_m = np.exp(rng.uniform(*np.log(sizes_m)))
     turn = unit_vectors(rng.uniform(0, 360) + np.array([0, 90]))
     positions_m: Floats = points @ np.vstack([turn, [0, 0, 1]]) * span_m / Layout(points).span_m
-    return positions_m - positions_m.mean(axis=0)  # type: ignore[no-any-return]
+    return np.asarray(positions_m - positions_m.mean(axis=0))
 
 
 def microphone_faults(rng: Random, count: int, frequencies_hz: Floats) -> Array:
@@ -40,7 +40,8 @@ def microphone_faults(rng: Random, count: int, frequencies_hz: Floats) -> Array:
 def misplaced(rng: Random, positions_m: Floats) -> Floats:
     """Where the microphones really are, given where the drawing has them."""
     error_m = Layout(positions_m).span_m * rng.choice([0, 0.004, 0.012], p=[0.4, 0.4, 0.2])
-    return positions_m * rng.uniform(0.97, 1.05) + rng.normal(0, error_m, positions_m.shape)
+    scaled_m = positions_m * rng.uniform(0.97, 1.05)  # as the speed of sound varies, too
+    return np.asarray(scaled_m + rng.normal(0, error_m, positions_m.shape))
 
 
 def _ring(rng: Random, count: int) -> Floats:

@@ -55,7 +55,7 @@ def stacked(rows: list[Table]) -> Table:
 
 
 def as_steps(features: Floats) -> Array:
-    return np.rint(features / STEP).astype(np.int8)
+    return np.asarray(np.rint(features / STEP), np.int8)
 
 
 def talker_scene(director: Director) -> Scene:

@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 
 from voxpost.arrays import Floats
-from voxpost.direction.frontend import FrontEnd
+from voxpost.direction.geometry import Layout
 from voxpost.direction.network import LOG_ERROR_OFFSET, SECTOR_DEG, SECTORS
-from voxpost.direction.planes import AZIMUTHS, CONTEXT_SIZE, MAP_NAMES, RINGS
+from voxpost.direction.planes import AZIMUTHS, CONTEXT_SIZE, MAP_NAMES, RINGS, Planes
 from voxpost_tools import export
 from voxpost_tools.direction import examples
 from voxpost_tools.direction.examples import SCENES_A_VENUE, STEP, Setting, Table, as_steps
 
 WIDTH = 32
+INPUT_SHAPES = (len(MAP_NAMES), RINGS, AZIMUTHS), (CONTEXT_SIZE,)
 #: The whole maps are also given raised to the eighth power, so that their peaks stand out.
 SHARPENED_MAPS = 5
 
@@ -26,9 +27,8 @@ def resnet_examples(setting: Setting, weigher: Floats, scenes: int) -> Table:
     return examples.simulate(partial(_venue, setting, weigher), scenes, seed=3)
 
 
-def example(front_end: FrontEnd, azimuth_deg: float) -> Table:
-    """The front end's planes, and the bearing on their grid."""
-    planes, layout = front_end.planes(), front_end.steering.layout
+def example(planes: Planes, layout: Layout, azimuth_deg: float) -> Table:
+    """The planes, and the bearing on their grid."""
     return {
         "maps": as_steps(planes.maps),
         "context": planes.context,
@@ -42,8 +42,8 @@ def build_resnet(batch: int | None = None) -> Any:
     import keras
     from keras import layers, ops
 
-    maps = keras.Input((len(MAP_NAMES), RINGS, AZIMUTHS), batch, name="a_maps")
-    context = keras.Input((CONTEXT_SIZE,), batch, name="b_context")
+    maps = keras.Input(INPUT_SHAPES[0], batch, name="a_maps")
+    context = keras.Input(INPUT_SHAPES[1], batch, name="b_context")
     planes = layers.Reshape((1, AZIMUTHS, -1))(layers.Permute((3, 1, 2))(maps))
     peaks = layers.ReLU()(planes[..., : SHARPENED_MAPS * RINGS])
     for _ in range(3):
@@ -68,10 +68,21 @@ def build_resnet(batch: int | None = None) -> Any:
     )
 
 
-def fit_resnet(model: Any, table: Table, epochs: int, rate: float = 0.005) -> None:
+def fit_resnet(
+    model: Any, table: Table, epochs: int, rate: float = 0.005, *, mirror: bool = True
+) -> None:
+    """With `mirror`, half the batches are reflected, as any simulated room might be."""
     from voxpost_tools.direction.fitting import fit
 
-    fit(model, partial(_loss, model), table, epochs=epochs, batch=128, rate=rate, weight_decay=0.1)
+    fit(
+        model,
+        partial(_loss, model, mirror / 2),
+        table,
+        epochs=epochs,
+        batch=128,
+        rate=rate,
+        weight_decay=0.1,
+    )
 
 
 def resnet_to_int8(model: Any, table: Table) -> bytes:
@@ -99,11 +110,10 @@ def _residual_unit(x: Any) -> Any:
     return x + y
 
 
-def _loss(model: Any, batch: dict[str, Any]) -> Any:
+def _loss(model: Any, mirrored_share: float, batch: dict[str, Any]) -> Any:
     import tensorflow as tf
 
-    # A mirrored scene is as likely as the scene itself.
-    mirror = tf.random.uniform(()) < 0.5
+    mirror = tf.random.uniform(()) < mirrored_share
     maps = tf.cond(mirror, lambda: tf.reverse(batch["maps"], [3]), lambda: batch["maps"])
     true_deg = tf.where(mirror, 360 - batch["turn_deg"], batch["turn_deg"])[:, None]
     ambiguous = batch["ambiguous"][:, None] > 0
@@ -134,5 +144,5 @@ def _venue(setting: Setting, weigher: Floats, seed: tuple[int, int]) -> Table:
         azimuth_deg = director.venue.apparent_deg(scene.place)
         for front_end, remaining in examples.listen(director, scene, weigher):
             if remaining % 3 == 0:
-                rows.append(example(front_end, azimuth_deg))
+                rows.append(example(front_end.planes(), director.venue.layout, azimuth_deg))
     return examples.stacked(rows)

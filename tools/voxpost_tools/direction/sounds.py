@@ -28,6 +28,11 @@ TRAINING_NOISES = (
 )  # fmt: skip
 #: No model hears these, and no setting was chosen on them.
 WITHHELD_NOISES = ("copy_machine", "running_tap")
+DESCRIPTION = (
+    "The voices are recorded speech, recorded vowels and synthetic ones; one speaker in six is "
+    f"held out. The noises are synthetic, or recorded: {', '.join(TRAINING_NOISES)}. "
+    f"Withheld: {', '.join(WITHHELD_NOISES)}."
+)
 HELD_OUT_ONE_IN = 6
 RUMBLE_FILTER = signal.butter(4, 65, "highpass", fs=RATE, output="sos")
 #: The last part of each training noise is kept for validation.
@@ -47,7 +52,7 @@ class Sounds:
         self._speech = voices_of("speech/librispeech") + voices_of("speech/emodb")
         lengths = np.sqrt([len(speech) for speech in self._speech])
         self._speech_shares = lengths / lengths.sum()
-        self._vowels = voices_of("voice/svd")
+        self.vowels = voices_of("voice/svd")
         whole = [read_mono(corpus.noise_files(data)[kind]) for kind in TRAINING_NOISES]
         self._noises = [
             np.split(noise, [int(NOISE_SPLIT * len(noise))])[held_out] for noise in whole
@@ -59,7 +64,7 @@ class Sounds:
         if kind < 0.72:
             return self.speech(rng, samples)
         if kind < 0.92:
-            vowel = self._vowels[rng.integers(len(self._vowels))]
+            vowel = self.vowels[rng.integers(len(self.vowels))]
             return _unit(_at_speed(vowel, rng.uniform(0.88, 1.15))[:samples])
         if kind < 0.96:
             return voices.speech(rng, samples / RATE, pitch_hz)
@@ -72,7 +77,10 @@ class Sounds:
     def speech(self, rng: Random, samples: int) -> Floats:
         """Recorded talk at unit RMS, or a whole utterance if that is shorter."""
         speech = self._speech[rng.choice(len(self._speech), p=self._speech_shares)]
-        return _unit(_loud_excerpt(rng, speech, samples))
+        speed = rng.uniform(0.85, 1.25)
+        return _unit(
+            _at_speed(loud_excerpt(rng, speech, int(samples * speed) + 2), speed)[:samples]
+        )
 
     def noise(self, rng: Random, samples: int) -> Floats:
         """A machine or a clatter at unit RMS."""
@@ -104,18 +112,19 @@ def _held_out(speaker: str) -> bool:
     return zlib.crc32(speaker.encode()) % HELD_OUT_ONE_IN == 0
 
 
-def _loud_excerpt(rng: Random, speech: Floats, samples: int) -> Floats:
-    speed = rng.uniform(0.85, 1.25)
-    length = min(int(samples * speed) + 2, len(speech))
+def loud_excerpt(rng: Random, speech: Floats, samples: int) -> Floats:
+    """Of an utterance at unit RMS."""
+    length = min(samples, len(speech))
     excerpts = [speech[at : at + length] for at in rng.integers(len(speech) - length + 1, size=8)]
     loud = (excerpt for excerpt in excerpts if excerpt.std() > LOUD_SHARE)
-    excerpt = next(loud, max(excerpts, key=lambda excerpt: excerpt[::8].std()))
-    return _at_speed(excerpt, speed)[:samples]
+    return next(loud, max(excerpts, key=lambda excerpt: excerpt[::8].std()))
 
 
 def _at_speed(sound: Floats, speed: float) -> Floats:
     """Linear interpolation: its dullness and aliasing are only more variety."""
-    return np.interp(np.arange(0, len(sound) - 1, speed), np.arange(len(sound)), sound).astype("f")
+    return np.asarray(
+        np.interp(np.arange(0, len(sound) - 1, speed), np.arange(len(sound)), sound), np.float32
+    )
 
 
 def _unit(sound: Floats) -> Floats:
@@ -143,10 +152,12 @@ def _spinning_up(rng: Random, samples: int) -> Floats:
         1 + rng.choice([-0.7, 0, 0, 0.7]) * settle
     )
     phase = (2 * np.pi * (np.cumsum(pitch_hz / RATE) % 1)).astype("f")
-    orders = np.arange(1, min(rng.integers(2, 25), int(RATE / 2 / pitch_hz.max())) + 1, dtype="f")
+    orders = np.arange(
+        1, min(int(rng.integers(2, 25)), int(RATE / 2 / pitch_hz.max())) + 1, dtype="f"
+    )
     sizes = rng.lognormal(0, rng.uniform(0, 1), len(orders)) / orders ** rng.uniform(0.3, 1.5)
     tones = sizes.astype("f") @ np.sin(orders[:, None] * phase + orders[:, None] ** 2)
-    return _unit(tones) + rng.lognormal(-1, 1.2) * noises.coloured(rng, samples)  # type: ignore[no-any-return]
+    return _unit(tones) + rng.lognormal(-1, 1.2) * noises.coloured(rng, samples)
 
 
 def _swell(rng: Random, samples: int) -> Floats:

@@ -65,7 +65,8 @@ def _loss(model: Any, batch: dict[str, Any]) -> Any:
 
 
 def _venue(setting: Setting, seed: tuple[int, int]) -> Table:
-    director, rows = setting.director(seed), []
+    director = setting.director(seed)
+    rows: list[Table] = []
     venue = director.venue
     while len(rows) < SCENES_A_VENUE:
         scene = examples.talker_scene(director)
@@ -88,7 +89,7 @@ def _bins(front_end: RecordingFrontEnd, leads: Floats, rng: np.random.Generator)
     cues, whitened, phases = (
         np.concatenate(parts)[kept][..., STEERED] for parts in zip(*front_end.window, strict=True)
     )
-    response, count = front_end.mismatch.response(), leads.shape[1]
+    response, count = front_end.mismatch.response, leads.shape[1]
     waves = (
         np.exp(2j * np.pi * BANDS_HZ[STEERED, None, None] * leads).astype(np.complex64) * response
     )

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, signal
 
+from voxpost.arrays import Floats
 from voxpost.audio.geometry import SPEED_OF_SOUND_M_S
 from voxpost.direction.geometry import unit_vectors
 from voxpost.timing import RATE
 
 Response = NDArray[np.float32]
-Doubles = NDArray[np.float64]
 
 #: The direct sound reaches the array's centre at this sample of every response.
 DIRECT_SAMPLE = 64
@@ -34,9 +34,7 @@ IMAGE_ORDERS = np.array(
 class Room:
     """A random shoebox with an array in it. `positions_m` is (microphones, 3)."""
 
-    def __init__(
-        self, rng: np.random.Generator, positions_m: NDArray[np.floating], rt60_s: float = 0.5
-    ) -> None:
+    def __init__(self, rng: np.random.Generator, positions_m: Floats, rt60_s: float = 0.5) -> None:
         self._rng = rng
         self._positions_m = np.asarray(positions_m, float) - np.mean(positions_m, axis=0)
         self.rt60_s = rt60_s
@@ -67,7 +65,7 @@ class Room:
             echo *= np.sqrt(np.sum(direct**2) / np.sum(echo**2)) * 10 ** (-drr_db / 20)
         return np.ascontiguousarray((direct + echo).T, dtype=np.float32)
 
-    def _images(self, source_m: Doubles) -> tuple[Doubles, Doubles]:
+    def _images(self, source_m: Floats) -> tuple[Floats, Floats]:
         """Image sources around the array, and their gains. Walls give way to a far source."""
         source = source_m @ self._turn
         low = np.minimum(-self._array_m, source - WALL_CLEARANCE_M)
@@ -79,7 +77,7 @@ class Room:
         gains = reflection ** np.abs(IMAGE_ORDERS).sum(axis=1) * np.exp(-late_s / MIXING_TIME_S / 2)
         return images @ self._turn.T, gains * self._rng.uniform(0.5, 1.2, len(gains))
 
-    def _arrivals(self, sources_m: Doubles, gains: Doubles, distance_m: float) -> Doubles:
+    def _arrivals(self, sources_m: Floats, gains: Floats, distance_m: float) -> Floats:
         """Spherical waves from point sources, as windowed sincs: (microphones, taps)."""
         paths_m = np.linalg.norm(sources_m[None] - self._positions_m[:, None], axis=2)
         delays = DIRECT_SAMPLE + (paths_m - distance_m) / SPEED_OF_SOUND_M_S * RATE
@@ -92,7 +90,7 @@ class Room:
         summed = np.bincount(places.ravel(), pulses.ravel(), count * self._taps)
         return summed.reshape(count, -1).astype(float)
 
-    def _tail(self, distance_m: float) -> Doubles:
+    def _tail(self, distance_m: float) -> Floats:
         """Decaying noise with the coherence of a diffuse field, and Sabine's energy."""
         count = len(self._positions_m)
         shape = (COHERENCE_BLOCKS, count, self._taps // COHERENCE_BLOCKS)
@@ -107,7 +105,7 @@ class Room:
         energy = 0.6 * 16 * np.pi * distance_m**2 / self._absorption_m2()
         return np.asarray(tail * np.sqrt(energy * count / np.sum(tail**2)))
 
-    def _dulled(self, echo: Doubles) -> Doubles:
+    def _dulled(self, echo: Floats) -> Floats:
         """A mouth beams its treble forward, so the walls get less of it."""
         pole = self._rng.uniform(0, 0.55)
         gain = self._rng.uniform(0.6, 1) * (1 - pole)
@@ -120,18 +118,18 @@ class Room:
         return float(2 * self._size_m @ np.roll(self._size_m, 1))
 
 
-def reverberate(samples: NDArray[np.floating], response: Response) -> Response:
+def reverberate(samples: Floats, response: Response) -> Response:
     """Mono `samples` as the array hears them, tail included: (samples, microphones)."""
     heard = signal.fftconvolve(np.asarray(samples, np.float32)[:, None], response, axes=0)
     return np.ascontiguousarray(heard, dtype=np.float32)
 
 
-def _turn_about_z(angle_rad: float) -> Doubles:
+def _turn_about_z(angle_rad: float) -> Floats:
     cosine, sine = np.cos(angle_rad), np.sin(angle_rad)
     return np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]])
 
 
-def _diffuse_mixing(positions_m: Doubles) -> Response:
+def _diffuse_mixing(positions_m: Floats) -> Response:
     """For each block of frequencies, the square root of a diffuse field's coherence matrix."""
     spacing_m = np.linalg.norm(positions_m[:, None] - positions_m, axis=2)
     centres_hz = (np.arange(COHERENCE_BLOCKS) + 0.5) * RATE / 2 / COHERENCE_BLOCKS

@@ -11,23 +11,28 @@ from voxpost.audio.geometry import MicrophoneArray
 from voxpost.direction.geometry import Layout
 from voxpost.direction.listener import Models
 from voxpost.direction.locator import Locator
-from voxpost.direction.network import DirectionNetwork, Estimate
+from voxpost.direction.network import CLOSE_DEG, DirectionNetwork, Estimate
 from voxpost.direction.planes import AZIMUTHS, MAP_NAMES, STEP_DEG, Planes
 from voxpost_tools.direction.evaluation.cases import Case
 from voxpost_tools.direction.evaluation.peers import Peers
+from voxpost_tools.tables import markdown_table
 
 NO_ANSWER_DEG = 90.0
+CONFIDENCE_EDGES = (0, 0.3, 0.6, 0.8, 0.95, 1)
 OURS, LAST_WINDOW, CONFIDENCE = "Voxpost", "network, last window", "confidence"
 
 
-class _Watched(DirectionNetwork):
-    """Keeps the last planes that it was shown, and its answer."""
+class WatchedNetwork(DirectionNetwork):
+    """Keeps what it is shown, and its answers."""
 
-    last: tuple[Planes, Estimate] | None = None
+    def __init__(self, models: Models) -> None:
+        super().__init__(models.direction.model)
+        models.direction = self
+        self.seen: list[tuple[Planes, Estimate]] = []
 
     def __call__(self, planes: Planes, layout: Layout) -> Estimate:
-        self.last = planes, super().__call__(planes, layout)
-        return self.last[1]
+        self.seen.append((planes, super().__call__(planes, layout)))
+        return self.seen[-1][1]
 
 
 def our_errors(
@@ -35,14 +40,14 @@ def our_errors(
 ) -> dict[str, Floats]:
     """Each case's error through `Locator` and by each plane's peak, and Voxpost's confidence."""
     layout, models = Layout(positions_m), Models(model)
-    models.direction = watched = _Watched(models.direction.model)
+    watched = WatchedNetwork(models)
     locate, rows = Locator(MicrophoneArray(positions_m), models=models), []
     for case in cases:
-        watched.last = None
+        watched.seen.clear()
         bearing = locate([case.samples])
         row = defaultdict(lambda: NO_ANSWER_DEG, {CONFIDENCE: bearing.confidence if bearing else 0})
-        if bearing and watched.last:
-            planes, estimate = watched.last
+        if bearing:
+            planes, estimate = watched.seen[-1]
             found = {OURS: bearing.azimuth_deg, LAST_WINDOW: estimate.azimuth_deg}
             found |= plane_peaks_deg(planes, layout)
             row.update({name: layout.error_deg(at, case.azimuth_deg) for name, at in found.items()})
@@ -60,6 +65,20 @@ def plane_peaks_deg(planes: Planes, layout: Layout) -> dict[str, float]:
         between = (before - after) / (2 * (before - 2 * at + after) - 1e-9)
         peaks[name] = layout.axis_deg + (top + 0.5 + between) * STEP_DEG
     return peaks
+
+
+def confidence_table(confidences: Floats, errors_deg: Floats) -> str:
+    groups = np.digitize(confidences, CONFIDENCE_EDGES[1:-1])
+    rows = [
+        (
+            f"{CONFIDENCE_EDGES[group]} to {CONFIDENCE_EDGES[group + 1]}",
+            len(errors := errors_deg[groups == group]),
+            f"{np.mean(errors <= CLOSE_DEG):.0%}",
+            f"{errors.mean():.1f}",
+        )
+        for group in np.unique(groups)
+    ]
+    return markdown_table(("confidence", "count", "within 10 degrees", "mean error"), rows)
 
 
 def best_peer(positions_m: Floats, cases: Iterable[Case]) -> tuple[str, float]:

@@ -14,13 +14,14 @@ from voxpost.audio.files import AudioFile
 from voxpost.errors import VoxpostError
 from voxpost.textfiles import read_text
 from voxpost.timing import RATE
+from voxpost_tools.direction.evaluation.worlds import World
 from voxpost_tools.direction.scenes import faded
-from voxpost_tools.direction.sounds import Sounds
-from voxpost_tools.simulation.rooms import Room, reverberate
+from voxpost_tools.simulation.rooms import reverberate
 
 LEAD_SAMPLES, TALK_SAMPLES = RATE, RATE // 2
 TALK = slice(LEAD_SAMPLES, LEAD_SAMPLES + TALK_SAMPLES)
 LEVEL = 0.03
+MACHINES = 3
 LABELS_NAME, ARRAY_NAME = "truth.csv", "array.toml"
 MAX_LABELS_BYTES = 64 << 20
 
@@ -43,7 +44,7 @@ CONDITIONS = {
 
 @dataclass(frozen=True)
 class Case:
-    """`samples` is (samples, microphones). A simulated case also has the talker's part of them."""
+    """`samples` is (samples, microphones). A staged case also has the talker's part of them."""
 
     samples: Floats
     azimuth_deg: float
@@ -75,22 +76,19 @@ def recorded_cases(folder: Path, count: int | None = None) -> Iterator[Case]:
             yield Case(np.concatenate(list(audio.blocks())), azimuth_deg)
 
 
-def simulated_cases(
-    sounds: Sounds, positions_m: Floats, condition: Condition, count: int
-) -> Iterator[Case]:
-    """Rooms of RT60 0.3 to 0.8 s, with the talker and any machines level with the array."""
+def staged_cases(world: World, condition: Condition, count: int) -> Iterator[Case]:
     for seed in range(count):
         rng = np.random.default_rng([7, seed])
-        room, azimuth_deg = Room(rng, positions_m, rng.uniform(0.3, 0.8)), rng.uniform(0, 360)
-        words = np.pad(faded(sounds.speech(rng, TALK_SAMPLES)), (LEAD_SAMPLES, 0))
-        talker = _heard(rng, room, words, azimuth_deg)
+        place = world.enter_room(rng)
+        response, azimuth_deg = place()
+        talker = _heard(np.pad(faded(world.speech(rng, TALK_SAMPLES)), (LEAD_SAMPLES, 0)), response)
         noise = np.zeros_like(talker)
         if condition.machines_snr_db is not None:
-            for bearing_deg in rng.uniform(0, 360, 3):
-                noise += _heard(rng, room, sounds.noise(rng, 2 * RATE), bearing_deg)
+            for _ in range(MACHINES):
+                noise += _heard(world.noise(rng, 2 * RATE), place()[0])
             noise *= 10 ** (-condition.machines_snr_db / 20) / noise.std()
         if condition.imperfect:
-            gain, phase = rng.uniform(-1, 1, (2, len(positions_m)))
+            gain, phase = rng.uniform(-1, 1, (2, len(world.positions_m)))
             error = (1 + 0.2 * gain) * np.exp(1j * np.radians(30) * phase)
             talker, noise = (
                 (error * signal.hilbert(part, axis=0)).real for part in (talker, noise)
@@ -101,7 +99,7 @@ def simulated_cases(
         )
 
 
-def _heard(rng: np.random.Generator, room: Room, sound: Floats, azimuth_deg: float) -> Floats:
-    heard = reverberate(sound, room.response(azimuth_deg, rng.uniform(1, 3)))
+def _heard(sound: Floats, response: Floats) -> Floats:
+    heard = reverberate(sound, response)
     ending = heard[len(sound) - TALK.stop : len(sound)]
     return ending / (ending[TALK].std() + np.float32(1e-9))  # type: ignore[no-any-return]

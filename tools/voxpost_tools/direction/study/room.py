@@ -58,7 +58,8 @@ def paper_room(rho: float, step_deg: float, order: int) -> PaperRoom:
     error = (1 + GAIN_ERROR * signs) * np.exp(1j * np.radians(PHASE_ERROR_DEG) * signs)
     responses = []
     for heard in zip(*room.rir, strict=True):
-        exact = np.array([response[: min(map(len, heard))] for response in heard])
+        taps = fft.next_fast_len(max(map(len, heard)))
+        exact = np.array([np.pad(response, (0, taps - len(response))) for response in heard])
         responses.append((error * signal.hilbert(exact)).real.astype(np.float32))
     return PaperRoom(angles_deg, responses)
 

@@ -1,0 +1,136 @@
+"""Builds the direction model: the weigher, then the ResNet on its planes, scored and saved."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from voxpost.arrays import Floats
+from voxpost.audio.boards import Board
+from voxpost.audio.files import AudioFile
+from voxpost.audio.geometry import degrees_apart
+from voxpost.cli.arrays import microphone_blocks
+from voxpost.direction import network
+from voxpost.direction.geometry import Layout
+from voxpost.direction.listener import Models
+from voxpost.direction.locator import Locator
+from voxpost.direction.planes import Planes
+from voxpost.errors import VoxpostError
+from voxpost.inference import Model
+from voxpost_tools import corpus, export
+from voxpost_tools.direction import examples, resnet, sounds
+from voxpost_tools.direction.evaluation.accuracy import WatchedNetwork, confidence_table
+from voxpost_tools.direction.evaluation.cases import labelled_files
+from voxpost_tools.direction.examples import STEP, Setting, Table
+from voxpost_tools.direction.weigher import train_weigher
+
+WEIGHER_SCENES_SHARE, WEIGHER_EPOCHS = 0.2, 14
+VALIDATION_SHARE = 0.05
+#: One labelled recording in this many is kept for the score.
+SCORED_ONE_IN = 5
+TUNING_RATE = 0.001
+#: Stored examples are on their own grid, so only whether it has a back matters.
+FULL_CIRCLE, HALF_CIRCLE = Layout(np.eye(3)), Layout(np.array([[0.0, 0, 0], [0.1, 0, 0]]))
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """With a `board`, the model is for that array alone, and may learn from its `recordings`."""
+
+    data: Path
+    scenes: int
+    epochs: int
+    board: Board | None = None
+    rt60_s: float | None = None
+    recordings: Path | None = None
+
+
+def train_direction(recipe: Recipe, out: Path, command: str, *, overwrite: bool) -> str:
+    """Writes the model and its card, and returns the scores."""
+    board = recipe.board
+    setting = Setting(recipe.data, board.array.positions_m if board else None, recipe.rt60_s)
+    recorded = _recorded_examples(board, recipe.recordings) if board and recipe.recordings else []
+    if board:  # weighing bins takes no knowledge of the array
+        weigher = Models().direction.weigher
+    else:
+        weigher = train_weigher(setting, int(WEIGHER_SCENES_SHARE * recipe.scenes), WEIGHER_EPOCHS)
+    table = resnet.resnet_examples(setting, weigher, recipe.scenes)
+    model = resnet.build_resnet()
+    resnet.fit_resnet(model, table, recipe.epochs)
+    unseen = replace(setting, held_out=True), weigher, int(VALIDATION_SHARE * recipe.scenes) + 1
+    scored = {"simulated, unheard speakers": resnet.resnet_examples(*unseen)}
+    if recorded:
+        learned = examples.joined([t for at, t in enumerate(recorded) if at % SCORED_ONE_IN])
+        resnet.fit_resnet(
+            model, _with_as_many(learned, table), recipe.epochs, TUNING_RATE, mirror=False
+        )
+        scored["recordings kept out of training"] = examples.joined(recorded[::SCORED_ONE_IN])
+    save(out, resnet.resnet_to_int8(model, table), weigher, overwrite=overwrite)
+    scores = "\n\n".join(score(out, name, rows) for name, rows in scored.items())
+    export.write_card(out, card(recipe, command, scores), overwrite=overwrite)
+    return scores
+
+
+def save(out: Path, flatbuffer: bytes, weigher: Floats, *, overwrite: bool) -> None:
+    rng = np.random.default_rng(0)
+    export.save_model(
+        out,
+        flatbuffer,
+        kind=network.KIND,
+        metadata={"planes": network.PLANES_VERSION},
+        probe_inputs=[rng.uniform(-0.5, 1, (1, *shape)) for shape in resnet.INPUT_SHAPES],
+        attachments={network.WEIGHER_NAME: weigher.astype("<f4").tobytes()},
+        overwrite=overwrite,
+    )
+
+
+def score(path: Path, name: str, table: Table) -> str:
+    """Single windows through the saved model, grouped by the confidence that it gave."""
+    read, rows = network.DirectionNetwork(Model(path)), []
+    for maps, context, true_deg, ambiguous in zip(*table.values(), strict=True):
+        layout = HALF_CIRCLE if ambiguous else FULL_CIRCLE
+        estimate = read(Planes((maps * STEP).astype(np.float32), context), layout)
+        truth_deg = degrees_apart(true_deg, 0) if ambiguous else true_deg
+        rows.append((estimate.confidence, degrees_apart(estimate.azimuth_deg, truth_deg)))
+    return f"Windows, {name}:\n\n{confidence_table(*np.array(rows).T)}"
+
+
+def card(recipe: Recipe, command: str, scores: str) -> export.Card:
+    arrays = (
+        f"the array {recipe.board.name}" if recipe.board else "random arrays of 2 to 16 microphones"
+    )
+    tuned = " It was then tuned on labelled recordings." if recipe.recordings else ""
+    return export.Card(
+        "Direction",
+        "An int8 ResNet that convolves round the circle, with a classifier of 24 sectors and a "
+        "regressor of the angle in each. The file also carries the small perceptron that weighs "
+        "each bin of its input planes.",
+        f"{recipe.scenes:,} simulated scenes on {arrays}, with varied rooms, elevations, noises "
+        f"and faults of gain, phase and position. {sounds.DESCRIPTION}{tuned}",
+        [corpus.CREDITS[name] for name in sounds.CORPORA],
+        command,
+        scores,
+    )
+
+
+def _recorded_examples(board: Board, folder: Path) -> list[Table]:
+    """The planes of each recording's speech, as the runtime finds them."""
+    models, layout, tables = Models(), Layout(board.array.positions_m), []
+    watched, locate = WatchedNetwork(models), Locator(board.array, models=models)
+    for path, azimuth_deg in labelled_files(folder).items():
+        watched.seen.clear()
+        with AudioFile(path) as audio:
+            locate(microphone_blocks(board, audio))
+        if rows := [resnet.example(planes, layout, azimuth_deg) for planes, _ in watched.seen]:
+            tables.append(examples.stacked(rows))
+    if len(tables) < SCORED_ONE_IN:
+        raise VoxpostError(
+            f"{folder}: has speech in {len(tables)} recordings; {SCORED_ONE_IN} are needed"
+        )
+    return tables
+
+
+def _with_as_many(recorded: Table, simulated: Table) -> Table:
+    """Simulated rows keep the network from forgetting bearings that nobody recorded."""
+    count = len(recorded["maps"])
+    return examples.joined([recorded, {name: rows[:count] for name, rows in simulated.items()}])
