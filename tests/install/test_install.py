@@ -12,9 +12,13 @@ from voxpost.install import program
 from voxpost.resources import data_path
 from voxpost.service.settings import load_settings
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("systemd-sysusers") and shutil.which("dtc")), reason="needs systemd and dtc"
-)
+pytestmark = [
+    pytest.mark.native,
+    pytest.mark.skipif(
+        not (shutil.which("systemd-sysusers") and shutil.which("dtc")),
+        reason="needs systemd and dtc",
+    ),
+]
 
 CONFIG = b"dtparam=audio=on\n[pi5]\ndtoverlay=nospi10\n"
 CMDLINE = b"console=tty1 rootwait\n"

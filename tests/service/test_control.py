@@ -16,6 +16,8 @@ from voxpost.service.control import AlreadyRunningError, control_socket
 from voxpost.service.hub import Hub
 from voxpost.service.paths import runtime_folder
 
+pytestmark = pytest.mark.native
+
 
 def echo(request):
     if request["command"] == "refuse":

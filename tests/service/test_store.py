@@ -67,6 +67,7 @@ def test_the_files_are_as_open_as_their_folder_and_never_to_others(opened, folde
     assert make_private_folder(fixtures_folder() / "site").stat().st_mode & 0o7777 == folder_mode
 
 
+@pytest.mark.native
 def test_scrubbing_leaves_no_byte_while_the_service_holds_the_store(opened, rng):
     for number in rng.permutation(400):
         add(opened, f"{number:03}-{'FORGOTTEN' if number % 7 == 0 else 'kept'}", notes="x" * number)
@@ -157,6 +158,7 @@ assert opened.state == "ok", opened.status()
 """
 
 
+@pytest.mark.native
 def test_a_real_disk_that_fills_or_turns_read_only_loses_nothing_and_recovers(request):
     if subprocess.run(["unshare", "-Urm", "true"], capture_output=True).returncode:
         pytest.skip("needs user namespaces")

@@ -103,10 +103,11 @@ class Capture:
                 raise item
             yield item
 
-    def stop(self) -> None:
-        """End the iteration. Safe from any thread, and from a signal handler."""
-        self._items.put(None)
-        self._stopping.set()
+    def stop(self, error: Exception | None = None) -> None:
+        """End the iteration, with `error` if given. Safe from any thread or a signal handler."""
+        self._items.put(error)
+        if not self._stopping.is_set():
+            self._stopping.set()
 
     @property
     def status(self) -> CaptureStatus:
@@ -125,6 +126,7 @@ class Capture:
                 self._stopping.wait(RETRY_S)
         except Exception as error:
             self._items.put(error)
+        self._status = replace(self._status, state="stopped", reason="capture has ended")
 
     def _capture_until_fault(self) -> None:
         try:

@@ -14,6 +14,7 @@ from voxpost.events import BeamAudio
 from voxpost.service import quota
 from voxpost.service.paths import archive_folder, make_private_folder
 from voxpost.service.settings import ArchiveSettings
+from voxpost.sparse.opus import libopus, open_speech_archive
 from voxpost.timing import HOP_S
 
 log = logging.getLogger(__name__)
@@ -34,6 +35,12 @@ class Archive:
     def __init__(self, settings: ArchiveSettings) -> None:
         self.state = "on" if settings.keep_speech else "off"
         self._settings = settings
+        if settings.keep_speech:
+            from voxpost.sparse.denoiser import Denoiser  # Only an archive pays for it.
+
+            # Loaded now, so that what is missing is named at the start and not at the first word.
+            libopus()
+            self._denoiser = Denoiser()
         self._hops: queue.SimpleQueue[Floats | None] = queue.SimpleQueue()
         self._before: deque[Floats] = deque(maxlen=MARGIN_HOPS + 1)
         self._hops_to_keep = 0
@@ -89,18 +96,13 @@ class Archive:
             self._pause("failed", RETRY_S)
 
     def _write_file(self, first: Floats) -> None:
-        # Imported here, so that a service with no archive does not carry them.
-        from voxpost.sparse.denoiser import Denoiser
-        from voxpost.sparse.opus import open_speech_archive
-
         files = quota.archived_files()
         number = int(files[-1].name.partition("-")[0]) + 1 if files else 1
         name = f"{number:09}-{time.strftime('%Y%m%d-%H%M%S')}.opus"
-        denoiser = Denoiser()
         with open_speech_archive(make_private_folder(archive_folder()) / name) as writer:
             for hop in self._hops_of_one_file(first):
-                writer.write(denoiser.process(hop))
-            writer.write(denoiser.flush())
+                writer.write(self._denoiser.process(hop))
+            writer.write(self._denoiser.flush())
 
     def _hops_of_one_file(self, first: Floats) -> Iterator[Floats]:
         yield first

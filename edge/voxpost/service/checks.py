@@ -4,6 +4,7 @@ from pathlib import Path
 
 from voxpost.audio.boards import board_names
 from voxpost.errors import VoxpostError
+from voxpost.service.archive import Archive
 from voxpost.service.paths import INSTALLED_SETTINGS, settings_path
 from voxpost.service.settings import Settings, load_settings
 from voxpost.service.setup import load_setup
@@ -20,6 +21,7 @@ def check_settings(file: Path | None = None) -> Settings:
         if path.absolute() == INSTALLED_SETTINGS:
             _require_visible(settings)
         load_setup(file, board=stand_in).new_pipeline()
+        Archive(settings.archive)
     except VoxpostError as error:
         raise VoxpostError(f"{path}: {error}") from error
     return settings

@@ -5,7 +5,7 @@ import os
 import signal
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 
 from voxpost.audio.detection import NoBoardError
 from voxpost.errors import VoxpostError, describe
@@ -35,33 +35,47 @@ def serve(load_setup: Callable[[], Setup]) -> None:
 
 def _start(load_setup: Callable[[], Setup], notifier: Notifier, stack: ExitStack) -> Service:
     """Under systemd, what prevents a start is a state that `status` shows, not a crash loop."""
-    logged = None
-    while True:
-        try:
-            return stack.enter_context(Service(load_setup(), notifier))
-        except (VoxpostError, OSError) as error:
-            if not notifier.enabled:
-                raise
-            state = (
-                "no_card" if isinstance(error, NoBoardError) else "cannot_start",
-                describe(error),
-            )
-        if state != logged:
-            log.error("%s: %s", *(logged := state))
-        notifier.ready()
-        notifier.state(*state)
-        notifier.feed_watchdog()
-        _stand_by(*state)
+    with closing(_Standby(notifier)) as standby:
+        while True:
+            try:
+                service = Service(load_setup(), notifier)
+                standby.close()
+                return stack.enter_context(service)
+            except (VoxpostError, OSError) as error:
+                if not notifier.enabled:
+                    raise
+                state = "no_card" if isinstance(error, NoBoardError) else "cannot_start"
+                standby.report(state, describe(error))
+            time.sleep(RETRY_S)
 
 
-def _stand_by(state: str, reason: str) -> None:
-    def answer(request: Message) -> Message:
+class _Standby:
+    """Answers for a service that cannot start yet."""
+
+    def __init__(self, notifier: Notifier) -> None:
+        self._notifier = notifier
+        self._state = ("", "")
+        self._socket: ExitStack | None = None
+
+    def report(self, state: str, reason: str) -> None:
+        if (state, reason) != self._state:
+            log.error("%s: %s", state, reason)
+        self._state = (state, reason)
+        if not self._socket:
+            with suppress(AlreadyRunningError), ExitStack() as stack:
+                stack.enter_context(control_socket(self._answer, Hub()))
+                self._socket = stack.pop_all()
+        self._notifier.ready()
+        self._notifier.state(state, reason)
+        self._notifier.feed_watchdog()
+
+    def close(self) -> None:
+        if self._socket:
+            self._socket.close()
+        self._socket = None
+
+    def _answer(self, request: Message) -> Message:
         # Each retry reads the settings again, so a restart has nothing to add.
         if request["command"] not in ("status", "restart"):
-            raise VoxpostError(f"the service cannot start: {reason}")
-        return bare_status(state, reason)
-
-    with ExitStack() as stack:
-        with suppress(AlreadyRunningError):
-            stack.enter_context(control_socket(answer, Hub()))
-        time.sleep(RETRY_S)
+            raise VoxpostError(f"the service cannot start: {self._state[1]}")
+        return bare_status(*self._state)

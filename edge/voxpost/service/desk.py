@@ -145,6 +145,8 @@ class Desk:
         if isinstance(event, VowelEvent):
             self._service.panel.display.holding = event.phase == "start"
         self.sessions.hear(event)
+        if isinstance(event, ScreeningEvent):
+            machine.return_freed_memory()
 
     def _keep_unattended(self, event: ScreeningEvent) -> None:
         try:

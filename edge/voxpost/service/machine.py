@@ -1,5 +1,6 @@
 """Facts about this machine that a result or the service's state depends on."""
 
+import ctypes
 import os
 import time
 from dataclasses import dataclass
@@ -41,3 +42,9 @@ def under_voltage() -> bool:
 def disk_of(folder: Path) -> Disk:
     stats = os.statvfs(folder)
     return Disk(stats.f_bavail * stats.f_frsize, bool(stats.f_flag & os.ST_RDONLY))
+
+
+def return_freed_memory() -> None:
+    """glibc would otherwise keep, for good, all that the longest vowel so far has needed."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

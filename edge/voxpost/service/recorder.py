@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from voxpost import __version__
-from voxpost.audio.files import audio_writer
 from voxpost.errors import VoxpostError, describe
 from voxpost.events import ScreeningEvent
 from voxpost.pipeline import Pipeline
@@ -105,6 +104,9 @@ class Recorder:
         """After its row, so that a crash cannot leave audio that `forget` would not find."""
         if name is None:
             return
+        # Imported here, so that a service that keeps no vowels does not carry libsndfile.
+        from voxpost.audio.files import audio_writer
+
         try:
             path = make_private_folder(vowels_folder()) / name
             with audio_writer(path, subtype="PCM_24") as file:

@@ -1,0 +1,142 @@
+"""What months alone would do to the service. Short by default; in full, with its figures, by:
+
+VOXPOST_SOAK=full pytest -s tests/service/test_soak.py
+"""
+
+import os
+import random
+import signal
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.support.microphone import wait_until
+from tests.support.service import ANY_CLOCK, UNATTENDED, next_event, rows
+from tests.support.sounds import held_vowel, quiet, talk
+from voxpost.errors import VoxpostError
+from voxpost.service.paths import state_folder
+
+pytestmark = pytest.mark.native
+
+FULL = os.environ.get("VOXPOST_SOAK") == "full"
+UNPLUGS, KILLS = (50, 200) if FULL else (2, 4)
+WARM_UP_S, REPLAY_S = (3600, 24 * 3600) if FULL else (180, 600)
+IDLE_S = 3600 if FULL else 6
+
+
+def descriptors(service):
+    """Sockets come and go with each request, so take the fewest seen."""
+    folder = Path(f"/proc/{service.process.pid}/fd")
+    return min(time.sleep(0.02) or len(list(folder.iterdir())) for _ in range(10))
+
+
+def test_events_flow_again_soon_after_each_unplug(fake_microphone, start_service):
+    microphone, rng = fake_microphone(), random.Random(0)
+    microphone.set_room(talk(seconds=8, quiet_s=0))
+    service = start_service()
+    before, to_gap_s, to_bearing_s = descriptors(service), [], []
+    with service.client.subscribe("events") as events:
+        for _ in range(UNPLUGS):
+            microphone.unplug()
+            next_event(events, "state", state="no_card")
+            time.sleep(rng.uniform(0, 0.7))
+            microphone.plug(index=rng.randrange(4))
+            plugged_s = time.monotonic()
+            next_event(events, "gap")
+            to_gap_s.append(time.monotonic() - plugged_s)
+            next_event(events, "direction")
+            to_bearing_s.append(time.monotonic() - plugged_s)
+    print(
+        f"{UNPLUGS} unplugs; slowest event {max(to_gap_s):.2f} s, bearing {max(to_bearing_s):.2f} s"
+    )
+    wait_until(lambda: descriptors(service) <= before)
+    # A busy CI machine is no place to hold a time limit.
+    assert max(to_bearing_s) < (3 if FULL else 30)
+
+
+def test_kills_lose_no_announced_result(fake_microphone, start_service):
+    fake_microphone(speed=0, loop=True).play(held_vowel(seconds=2))
+    service = start_service(f"{ANY_CLOCK}{UNATTENDED}keep_vowels = true")
+    rng, announced = random.Random(0), {}
+    for number in range(KILLS):
+        if number % 4 == 3:
+            time.sleep(rng.uniform(0, 0.8))  # while it starts, and recovers from the last kill
+        else:
+            announced |= results_until_killed(service, rng.uniform(0, 0.15))
+        service.kill()
+        stored = {row["id"]: row["probability"] for row in rows("SELECT * FROM results")}
+        assert announced.items() <= stored.items()
+        service.start()
+    service.wait_for_state("running")
+    service.stop()
+    print(f"{KILLS} kills; {len(announced)} results announced, none lost")
+    assert rows("PRAGMA integrity_check") == [{"integrity_check": "ok"}]
+    assert rows("SELECT id FROM results EXCEPT SELECT result_id FROM takes") == []
+    assert not [*state_folder().glob("*corrupt*"), *state_folder().rglob(".voxpost-*")]
+
+
+def results_until_killed(service, after_first_s):
+    service.wait_for_state("running")
+    with service.client.subscribe("events") as events, suppress(VoxpostError):
+        messages = [next_event(events, "screening")]
+        threading.Timer(after_first_s, service.process.send_signal, [signal.SIGKILL]).start()
+        messages.extend(events)
+    return {m["result"]: m["probability"] for m in messages if m["event"] == "screening"}
+
+
+def test_a_long_replay_takes_no_more_memory_or_descriptors(fake_microphone, start_service):
+    scene = [talk(seconds=8), quiet(15), held_vowel(), talk(azimuth_deg=300, seconds=8), quiet(20)]
+    fake_microphone(speed=0, loop=True).play(np.concatenate(scene))
+    service = start_service(ANY_CLOCK + UNATTENDED)
+
+    def after(audio_s):
+        while service.client.status()["pipeline"]["time_s"] < audio_s:
+            time.sleep(0.25)
+        return service.figure("status", "VmRSS") / 1024, descriptors(service)
+
+    (early_mib, early_count), (late_mib, late_count) = after(WARM_UP_S), after(REPLAY_S)
+    peak_mib = service.figure("status", "VmHWM") / 1024
+    results = len(rows("SELECT id FROM results"))
+    print(
+        f"{REPLAY_S} s of audio, {results} results; resident {early_mib:.1f} then {late_mib:.1f} "
+        f"MiB, peak {peak_mib:.1f}; {early_count} then {late_count} descriptors"
+    )
+    assert results >= REPLAY_S // 65
+    assert service.client.status()["capture"]["gaps"] == 0
+    assert late_mib - early_mib < 5
+    assert late_count <= early_count
+    assert peak_mib < 100
+
+
+def test_an_idle_service_writes_nothing_and_no_thread_spins(
+    fake_microphone, start_service, monkeypatch
+):
+    if not Path("/proc/self/io").exists():
+        pytest.skip("needs the kernel's accounting of I/O")
+    fake_microphone()
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
+        monkeypatch.delenv(name, raising=False)
+    service = start_service()
+    wait_until(lambda: "running" in service.log)
+
+    def counters():
+        times = Path(f"/proc/{service.process.pid}/stat").read_text().split()[13:15]
+        cpu_s = sum(map(int, times)) / os.sysconf("SC_CLK_TCK")
+        return np.array([service.figure("io", "write_bytes"), service.figure("io", "wchar"), cpu_s])
+
+    before = counters()
+    time.sleep(IDLE_S)
+    to_disk, written, cpu_s = counters() - before
+    resident_mib = service.figure("status", "VmRSS") / 1024
+    threads = service.figure("status", "Threads")
+    print(
+        f"{IDLE_S} s idle: {max(to_disk, written):.0f} bytes written, {cpu_s / IDLE_S:.2%} of a "
+        f"core, {threads} threads, {resident_mib:.1f} MiB resident"
+    )
+    assert max(to_disk, written) < 2**20 * IDLE_S / 3600
+    assert cpu_s < 0.1 * IDLE_S
+    assert threads <= 5  # the pipeline, capture, the desk, the socket and the panel
