@@ -16,6 +16,7 @@ MAX_SPARSITY = 1024
 
 _PANEL = 16
 _PADDING = 64
+_STRIP = 128
 _CACHE_LINE_BYTES = 64
 _BAD_SAMPLE, _NO_MEMORY = 1, 2
 # Outside this range of norms, a coefficient might not fit a float32.
@@ -29,16 +30,21 @@ class PackedDictionary:
         _check_dictionary_shape(np.shape(atoms))
         self._atoms = np.array(atoms, np.float32, order="C")
         self._count, self._length = self._atoms.shape
+        self._atoms_pointer = native.pointer(self._atoms)
         padded = -(-self._count // _PADDING) * _PADDING
         self._scales = np.zeros(padded, np.float32)
         self._scales[: self._count] = _inverse_norms(self._atoms)
         units = np.zeros((padded, self._length), np.float32)
         np.multiply(self._atoms, self._scales[: self._count, None], out=units[: self._count])
-        self._gram = np.matmul(units, units.T, out=_aligned(padded, padded))
+        self._gram = _gram(units)
         self._panels = _aligned(padded // _PANEL, self._length, _PANEL)
         self._panels[:] = units.reshape(-1, _PANEL, self._length).transpose(0, 2, 1)
         pointers = map(native.pointer, (self._panels, self._gram, self._scales))
         self._struct = native.ffi.new("OmpDictionary *", (*pointers, padded, self._length))
+
+    def __reduce__(self) -> tuple[type[PackedDictionary], tuple[Floats]]:
+        """A copy, or a pickle for another process, must not point into this one's memory."""
+        return PackedDictionary, (self._atoms,)
 
     @property
     def atoms(self) -> Floats:
@@ -48,14 +54,11 @@ class PackedDictionary:
 
     def replace(self, index: int, atom: Floats) -> None:
         """Change one atom, for the price of one row of the Gram matrix."""
-        atom = np.asarray(atom, np.float32)
+        atom = np.ascontiguousarray(atom, np.float32)
         if atom.shape != (self._length,) or not 0 <= index < self._count:
             raise VoxpostError(f"atom {index} of shape {atom.shape} does not fit the dictionary")
-        self._scales[index] = scale = _inverse_norms(atom[None])[0]
+        _check(native.kernel("omp_replace")(self._struct, index, native.pointer(atom)))
         self._atoms[index] = atom
-        self._panels[index // _PANEL, :, index % _PANEL] = unit = atom * scale
-        row = self._atoms @ unit * self._scales[: self._count]
-        self._gram[index, : self._count] = self._gram[: self._count, index] = row
 
     def encode(
         self, frames: Floats, sparsity: int, residual_energy: float | Floats, positive: bool
@@ -74,10 +77,7 @@ class PackedDictionary:
             self._struct, native.pointer(frames), *indices.shape, native.pointer(targets),
             positive, native.pointer(indices), native.pointer(coefficients),
         )  # fmt: skip
-        if status == _BAD_SAMPLE:
-            raise VoxpostError("the frames hold NaN, infinite or absurdly large samples")
-        if status == _NO_MEMORY:
-            raise MemoryError
+        _check(status)
         return indices, coefficients
 
     def decode(self, indices: Integers, coefficients: Floats) -> Floats:
@@ -92,12 +92,30 @@ class PackedDictionary:
             indices = np.clip(indices.astype(np.int64), -1, self._count)
         frames = np.empty((len(indices), self._length), np.float32)
         if native.kernel("omp_decode")(
-            native.pointer(self._atoms), self._count, self._length,
+            self._atoms_pointer, self._count, self._length,
             native.pointer(np.ascontiguousarray(indices, np.int32)), native.pointer(coefficients),
             *indices.shape, native.pointer(frames),
         ):  # fmt: skip
             raise VoxpostError(f"an index is outside the dictionary's {self._count} atoms")
         return frames
+
+
+def _check(status: int) -> None:
+    if status == _BAD_SAMPLE:
+        raise VoxpostError("the samples hold NaN, infinite or absurdly large values")
+    if status == _NO_MEMORY:
+        raise MemoryError
+
+
+def _gram(units: Floats) -> Floats:
+    """Strip by strip: numpy's own symmetric product spends most of its time on the mirroring."""
+    gram = _aligned(len(units), len(units))
+    for start in range(0, len(units), _STRIP):
+        strip = slice(start, start + _STRIP)
+        np.matmul(units[start:], units[strip].T, out=gram[start:, strip])
+        for below in range(strip.stop, len(units), _STRIP):
+            gram[strip, below : below + _STRIP] = gram[below : below + _STRIP, strip].copy().T
+    return gram
 
 
 def _check_dictionary_shape(shape: tuple[int, ...]) -> None:
@@ -119,6 +137,8 @@ def _inverse_norms(atoms: Floats) -> Floats:
 
 
 def _targets(residual_energy: float | Floats, count: int) -> Floats:
+    if isinstance(residual_energy, float) and residual_energy == 0:
+        return np.zeros(count)
     targets = np.asarray(residual_energy, np.float64)
     if targets.shape not in ((), (count,)) or not (targets >= 0).all():
         raise VoxpostError("residual_energy must be 0 or more: one number, or one for each frame")

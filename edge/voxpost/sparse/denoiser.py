@@ -26,6 +26,10 @@ def load_model(path: Path | None = None) -> Model:
     return Model(path or data_path("models", SHIPPED_NAME), KIND)
 
 
+def speech_atoms(model: Model) -> Floats:
+    return np.asarray(np.load(io.BytesIO(model.attachment(ATOMS_NAME))), np.float32)
+
+
 class Denoiser:
     """Denoises one channel. The outputs of `process` and `flush`, joined, are aligned with the
     input and as long, however it was cut up. They lag it by at most 0.15 s.
@@ -38,7 +42,7 @@ class Denoiser:
             raise VoxpostError(f"the rate of {rate} Hz is outside {MIN_RATE} to {MAX_RATE} Hz")
         self._rate = rate
         self._model = model or load_model()
-        self._atoms = np.load(io.BytesIO(self._model.attachment(ATOMS_NAME)))
+        self._atoms = speech_atoms(self._model)
         self._start()
 
     def process(self, samples: Floats) -> Floats:

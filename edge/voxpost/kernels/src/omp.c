@@ -24,7 +24,7 @@ enum { DONE, BAD_SAMPLE, NO_MEMORY };
 static const float RIDGE = 4e-6f;
 /* A squared correlation below this share of the frame's energy is rounding, or the ridge's bias. */
 static const float NOISE_SHARE = 4e-10f;
-static const float LOUDEST = 1e30f, QUIETEST = 1e-37f;
+static const float LOUDEST = 1e30f, QUIETEST = 1e-37f, FAINTEST_ATOM = 1e-20f;
 
 typedef struct {
     const OmpDictionary *dictionary;
@@ -252,4 +252,24 @@ int KERNEL(omp_decode)(const float *atoms, int atom_count, int length, const int
         }
     }
     return 0;
+}
+
+int KERNEL(omp_replace)(const OmpDictionary *dictionary, int index, const float *atom) {
+    const size_t atoms = dictionary->atoms, length = dictionary->length;
+    const float peak = peak_of(atom, length);
+    if (!(peak <= LOUDEST)) return BAD_SAMPLE;
+    float *unit = calloc(GROUP * (length + atoms), sizeof *unit);
+    if (!unit) return NO_MEMORY;
+    const float energy = normalise(atom, length, peak, unit);
+    const float scale = peak > FAINTEST_ATOM ? 1 / sqrtf(energy) : 0;
+    float *panel = dictionary->panels + index / PANEL * PANEL * length + index % PANEL;
+    for (size_t n = 0; n < length; n++) panel[n * PANEL] = unit[n] *= scale;
+    dictionary->scales[index] = scale / peak;
+
+    float *row = unit + GROUP * length;
+    correlate(dictionary, unit, 1, row);
+    for (size_t other = 0; other < atoms; other++)
+        dictionary->gram[index * atoms + other] = dictionary->gram[other * atoms + index] = row[other];
+    free(unit);
+    return DONE;
 }

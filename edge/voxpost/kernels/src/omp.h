@@ -1,8 +1,8 @@
 /* Unit-norm atoms, padded with zero atoms to a multiple of 64. */
 typedef struct {
-    const float *panels; /* atoms / 16 x length x 16: sixteen atoms side by side */
-    const float *gram;   /* atoms x atoms */
-    const float *scales; /* turns a unit atom's coefficient into the original atom's */
+    float *panels; /* atoms / 16 x length x 16: sixteen atoms side by side */
+    float *gram;   /* atoms x atoms */
+    float *scales; /* turns a unit atom's coefficient into the original atom's */
     int atoms;
     int length;
 } OmpDictionary;
@@ -18,3 +18,6 @@ int KERNEL(omp_encode)(const OmpDictionary *dictionary, const float *frames, int
 /* Sum each frame's atoms (rows of `atoms`). Returns 0, or 1 if an index is out of range. */
 int KERNEL(omp_decode)(const float *atoms, int atom_count, int length, const int32_t *indices,
                        const float *coefficients, int64_t count, int sparsity, float *frames);
+
+/* Make `atom` the dictionary's atom `index`. Returns as `omp_encode` does. */
+int KERNEL(omp_replace)(const OmpDictionary *dictionary, int index, const float *atom);

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from voxpost.sparse.denoiser import LOOKAHEAD_FRAMES, denoise, load_model
+from voxpost.sparse.spectra import CELLS, HOP_FRAMES
+from voxpost_tools.denoising import examples, scores, training
+from voxpost_tools.denoising.mixtures import Sources
+from voxpost_tools.denoising.model import save_denoiser
+from voxpost_tools.denoising.network import build_network
+
+
+def test_training_lowers_the_loss_and_the_export_streams_the_same_gains(
+    synthetic_corpora, tmp_path, monkeypatch
+):
+    for name, value in {"BATCH": 8, "WINDOW_FRAMES": 8, "WINDOWS": 50, "WARM_STEPS": 2}.items():
+        monkeypatch.setattr(training, name, value)
+    sources = Sources.read(synthetic_corpora, held_out=False)
+    atoms = examples.learn_speech_atoms(sources, 4, seed=0)
+    scenes = examples.simulate(sources, atoms, 6, seed=0)
+    weights = training.fit(scenes, 40, seed=0)
+    save_denoiser(tmp_path / "new.tflite", weights, atoms)
+
+    frames, model = 3 * HOP_FRAMES, load_model(tmp_path / "new.tflite")
+    planes, targets = examples.split_example(np.array(scenes, np.float32)[:, 90:])
+    planes, targets = planes[:, : frames + LOOKAHEAD_FRAMES], targets[:, :frames]
+    network = build_network(len(scenes), frames)
+    network.set_weights(weights)
+    gains = network([planes, *(np.zeros(state.shape, "f4") for state in network.inputs[1:])])[0]
+    assert training.loss(gains, targets) < training.loss(np.float32(0.5), targets)
+
+    states = [np.zeros(shape, np.float32) for shape in model.network.input_shapes[1:]]
+    for start in range(0, frames, HOP_FRAMES):
+        streamed, *states = model(planes[:1, start:][:, : HOP_FRAMES + LOOKAHEAD_FRAMES], *states)
+        assert streamed == pytest.approx(gains.numpy()[:1, start : start + HOP_FRAMES], abs=0.01)
+    assert streamed.shape == (1, HOP_FRAMES, CELLS)
+
+
+def test_si_sdr_ignores_gain_and_offset(rng):
+    truth, noise = rng.normal(size=(2, 50000))
+    assert scores.si_sdr_db(truth, 3 * (truth + 0.1 * noise) + 1) == pytest.approx(20, abs=0.1)
+
+
+def test_the_shipped_denoiser_meets_its_floors(corpus):
+    pairs = scores.voicebank_pairs(corpus)
+    restored = [(clean, denoise(noisy)) for clean, noisy in pairs]
+    assert np.mean([scores.si_sdr_db(*pair) for pair in restored]) > 13.3
+    assert np.mean([scores.si_sdr_db(clean, denoise(clean)) for clean, _ in pairs[::4]]) > 20

@@ -1,0 +1,1 @@
+from tests.support.speech_corpora import synthetic_corpora  # noqa: F401

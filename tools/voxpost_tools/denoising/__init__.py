@@ -1,0 +1,1 @@
+"""Training and measuring the denoiser, and measuring the archive."""

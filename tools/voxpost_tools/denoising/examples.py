@@ -1,0 +1,90 @@
+"""What the denoiser learns from: speech atoms, and scenes seen through the runtime's own code."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from voxpost.arrays import Complexes, Floats
+from voxpost.sparse.dictionary import unit_rows
+from voxpost.sparse.evidence import PLANES, Evidence
+from voxpost.sparse.separation import NOISE_ATOMS, magnitudes
+from voxpost.sparse.spectra import CELLS, HOP_FRAMES, Spectra, cell_powers, pooled
+from voxpost.timing import HOP_SAMPLES
+from voxpost_tools.denoising.mixtures import Sources, mixture, random_noise, random_speech
+from voxpost_tools.dictionaries.codes import code, descent, energies
+from voxpost_tools.parallel import parallel_map
+
+SCENE_HOPS = 75
+SCENE_SAMPLES = SCENE_HOPS * HOP_SAMPLES
+SCENE_FRAMES = SCENE_HOPS * HOP_FRAMES
+SCENES_PER_TASK = 400
+SCENES_PER_NOISE = 4
+RUMBLE_CELLS, CLEAN_SHARE = 2, 3e-3
+
+SPEECH_ATOMS = 512 - NOISE_ATOMS
+ATOM_SPARSITY = 5
+ATOM_BATCH = 4096
+
+
+def learn_speech_atoms(sources: Sources, scenes: int, seed: int) -> Floats:
+    """Magnitude spectra, none negative, a few of which add up to any frame of speech."""
+    rng = np.random.default_rng(seed)
+    talk = (random_speech(rng, sources, SCENE_SAMPLES) for _ in range(scenes))
+    frames = np.concatenate([magnitudes(cell_powers(spectra_of(samples))) for samples in talk])
+    frames = unit_rows(frames[energies(frames) > 0.01 * energies(frames).mean()])
+    atoms = frames[rng.integers(len(frames), size=SPEECH_ATOMS)]
+    for rate in np.linspace(1, 0.05, scenes // 2):
+        batch = frames[rng.integers(len(frames), size=ATOM_BATCH)]
+        codes, residuals = code(atoms, batch, ATOM_SPARSITY, positive=True)
+        slopes, curvatures = descent(codes, residuals, np.ones(ATOM_BATCH), SPEECH_ATOMS)
+        atoms = unit_rows(np.maximum(atoms + rate * slopes / (curvatures[:, None] + 0.1), 0))
+    return atoms.astype(np.float16)
+
+
+def simulate(sources: Sources, atoms: Floats, scenes: int, seed: int) -> list[Floats]:
+    """Scenes of (SCENE_FRAMES, CELLS, planes + 3): see `example`."""
+    starts = range(0, scenes, SCENES_PER_TASK)
+    tasks = [(seed, start, min(SCENES_PER_TASK, scenes - start)) for start in starts]
+    parts = parallel_map(partial(_simulate_some, sources, atoms), tasks, "batch")
+    return [scene for part in parts for scene in part]
+
+
+def example(clean: Floats, noisy: Floats, atoms: Floats) -> Floats:
+    """The evidence, then all that the loss needs of each cell: the noisy magnitude, the clean
+    magnitude, and the cosine of the phase between them.
+    """
+    heard, truth = spectra_of(noisy), spectra_of(clean)
+    powers, clean_powers, evidence = cell_powers(heard), cell_powers(truth), Evidence(atoms)
+    planes = [evidence.weigh(hop) for hop in powers.reshape(-1, HOP_FRAMES, CELLS)]
+    sizes = np.sqrt([powers, clean_powers])
+    cosines = pooled((truth * heard.conj()).real) / (sizes.prod(axis=0) + 1e-20)
+    targets = np.stack([*sizes * 100, cosines], axis=-1)  # scaled into float16's range
+    scene = np.concatenate([np.concatenate(planes), targets], axis=-1, dtype=np.float16)
+    _disown_rumble(split_example(scene)[1])
+    return scene
+
+
+def _disown_rumble(targets: Floats) -> None:
+    """What a voice's own recording has below 50 Hz is noise too, unless all else is clean."""
+    heard, clean, cosine = targets.astype(np.float32).T
+    errors = heard**2 + clean**2 - 2 * heard * clean * cosine
+    if errors.sum() > CLEAN_SHARE * (clean**2).sum():
+        targets[:, :RUMBLE_CELLS, 1] = 0
+
+
+def split_example(scenes: Floats) -> tuple[Floats, Floats]:
+    return scenes[..., : len(PLANES)], scenes[..., len(PLANES) :]
+
+
+def spectra_of(samples: Floats) -> Complexes:
+    spectra = Spectra()
+    hops = samples[: len(samples) - len(samples) % HOP_SAMPLES].reshape(-1, HOP_SAMPLES)
+    return np.concatenate([spectra.analyse(hop) for hop in hops])
+
+
+def _simulate_some(sources: Sources, atoms: Floats, task: Sequence[int]) -> list[Floats]:
+    rng, scenes = np.random.default_rng(task), task[-1]
+    kinds = scenes // SCENES_PER_NOISE + 1
+    noises = [random_noise(rng, sources, SCENE_SAMPLES * 5 // 4) for _ in range(kinds)]
+    return [example(*mixture(rng, sources, noises, SCENE_SAMPLES), atoms) for _ in range(scenes)]
