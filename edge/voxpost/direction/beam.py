@@ -24,9 +24,12 @@ def delay_and_sum(
     """The mean of (samples, microphones), each delayed so that one direction adds in phase."""
     size = (len(samples) // PADDING_SAMPLES + 2) * PADDING_SAMPLES
     leads = leads_s(np.asarray(positions_m), azimuth_deg, elevation_deg)
-    phases = np.outer(leads, -2 * np.pi * np.fft.rfftfreq(size, 1 / RATE)).astype(np.float32)
-    spectra = np.fft.rfft(samples.T, size) * (np.cos(phases) + 1j * np.sin(phases))
-    return np.fft.irfft(spectra.mean(axis=0), size)[: len(samples)].astype(np.float32)
+    radians_s = (-2 * np.pi * np.fft.rfftfreq(size, 1 / RATE)).astype(np.float32)
+    summed = np.zeros(len(radians_s), np.complex64)
+    for channel, lead_s in zip(samples.T, leads.tolist(), strict=True):  # in turn, to save memory
+        phases = radians_s * lead_s
+        summed += np.fft.rfft(channel, size) * (np.cos(phases) + 1j * np.sin(phases))
+    return np.fft.irfft(summed / len(leads), size)[: len(samples)].astype(np.float32)
 
 
 def central_microphone(positions_m: Floats) -> int:

@@ -10,7 +10,18 @@ from voxpost.direction.spectra import BANDS_HZ, Spectra
 from voxpost.kernels import spatial
 from voxpost.kernels.spatial import BANDS, CONTEXT_CUES, PLACES
 
-WINDOW_HOPS = 6
+WINDOW_HOPS, SHORT_HOPS = 6, 3
+#: Given the newest slot of the ring and a number of hops: 1 in each of their slots.
+LATEST = np.array(
+    [
+        [
+            [(newest - slot) % WINDOW_HOPS < hops for slot in range(WINDOW_HOPS)]
+            for hops in range(WINDOW_HOPS + 1)
+        ]
+        for newest in range(WINDOW_HOPS)
+    ],
+    np.float32,
+)
 
 
 class FrontEnd:
@@ -28,18 +39,18 @@ class FrontEnd:
         self._room = np.zeros((PLACES + CONTEXT_CUES, BANDS), np.float32)
         self._room[PLACES] = np.log2(BANDS_HZ / 2000) / 2
         self._room[PLACES + 1 : PLACES + 3] = self.steering.size_cues[:, None]
-        #: Hops added since the window was last cleared.
-        self.hops = 0
+        self._newest = self._filled = 0
 
-    def clear(self) -> None:
-        self.hops = 0
+    def keep(self, hops: int) -> None:
+        """Forget all but the latest hops."""
+        self._filled = min(self._filled, hops)
 
     def add(self, spectra: Spectra) -> None:
         noise = self.background.model
-        if not self.hops:
+        if not self._filled:
             self._start(noise)
         self.mismatch.learn(spectra, noise)
-        bins, slot = self.bins, self.hops % WINDOW_HOPS
+        bins, slot = self.bins, (self._newest + 1) % WINDOW_HOPS
         bins.describe(
             spectra.snapshots, spectra.power, noise.inverse, self._room, self.mismatch.gains
         )
@@ -47,19 +58,20 @@ class FrontEnd:
         self._covariances[0, slot] = spatial.band_covariance(bins.whitened, weights[0])
         self._covariances[1, slot] = spatial.band_covariance(bins.phases, weights[1])
         self._masses[slot] = np.add.reduce(weights.reshape(2, -1), axis=1)
-        self.hops += 1
+        self._newest, self._filled = slot, min(self._filled + 1, WINDOW_HOPS)
 
-    def planes(self) -> Planes:
-        noise, filled = self.background.model, min(self.hops, WINDOW_HOPS)
-        masses = self._masses[:filled]
-        totals = np.add.reduce(masses) + 1e-9
+    def planes(self, hops: int = WINDOW_HOPS) -> Planes:
+        """Of the latest `hops`, or as many as there are."""
+        noise, hops = self.background.model, min(hops, self._filled)
+        chosen = LATEST[self._newest, hops]
+        totals = chosen @ self._masses + 1e-9
         # Counting hops alike keeps one loud clatter from outvoting speech.
-        alike = 1 / (masses[:, 0] + 0.3 * totals[0] / filled)
+        alike = chosen / (self._masses[:, 0] + 0.3 * float(totals[0]) / hops)
         summed = np.empty((4, noise.inverse.size), np.float32)
-        whitened, phases = self._covariances.reshape(2, WINDOW_HOPS, -1)[:, :filled]
-        np.add.reduce(whitened, out=summed[0])
+        whitened, phases = self._covariances.reshape(2, WINDOW_HOPS, -1)
+        np.dot(chosen, whitened, out=summed[0])
         np.dot(alike, whitened, out=summed[1])
-        np.add.reduce(phases, out=summed[2])
+        np.dot(chosen, phases, out=summed[2])
         summed[3] = noise.inverse.ravel()
         response = self.mismatch.response
         return self.steering.planes(

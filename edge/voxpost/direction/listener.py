@@ -2,18 +2,18 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from voxpost.arrays import Floats
 from voxpost.direction import network, speech
-from voxpost.direction.frontend import WINDOW_HOPS, FrontEnd
+from voxpost.direction.frontend import FrontEnd
 from voxpost.direction.geometry import Layout
 from voxpost.direction.hearing import PRE_ROLL_HOPS, Hearing
-from voxpost.direction.network import DirectionNetwork, Estimate
+from voxpost.direction.network import DirectionNetwork
 from voxpost.direction.planes import Steering
 from voxpost.direction.spectra import Spectra
+from voxpost.direction.utterance import Sighting, Utterance
 from voxpost.inference import Model
 from voxpost.resources import data_path
 
@@ -21,8 +21,6 @@ from voxpost.resources import data_path
 START_LOG_ODDS, GO_ON_LOG_ODDS = 0.0, -1.5
 #: It is believed once its hops' log-odds, each counted up to a limit, add up to this.
 BELIEF_LOG_ODDS, MOST_LOG_ODDS_A_HOP = 4.0, 4.0
-#: Once the window is full of speech, a new estimate comes this often.
-HOPS_AN_ESTIMATE = 2
 #: Talk dips by this factor every few seconds. What has not in 12 s is a machine after all.
 DIP_RATIO, MACHINE_HOPS = 4.0, 125
 
@@ -34,12 +32,6 @@ class Models:
         path = direction_path or data_path("models", "direction.tflite")
         self.direction = DirectionNetwork(Model(path, network.KIND))
         self.speech = Model(data_path("models", "speech_detector.tflite"), speech.KIND)
-
-
-class Sighting(NamedTuple):
-    estimate: Estimate
-    #: False while the window is filling, so that the next sighting will know all this one does.
-    settled: bool
 
 
 class Listener:
@@ -54,8 +46,9 @@ class Listener:
             steering = _steering(np.asarray(positions_m, np.float64).tobytes())
             self.front_end = FrontEnd(steering, self.hearing.background, models.direction.weigher)
         self._evidence = self._loudest = 0.0
-        self._speech_hops = self._unsighted_hops = self._steady_hops = 0
-        self._unsettled: Estimate | None = None
+        self._steady_hops = 0
+        self._utterance: Utterance | None = None
+        self._under_way = False
 
     @property
     def speech(self) -> bool:
@@ -64,48 +57,29 @@ class Listener:
     def process(self, hop: Floats, hold: bool) -> Sighting | None:
         spectra = self.hearing.analyse(hop)
         log_odds = self._detector.log_odds(spectra, self.hearing.background)
-        voiced = log_odds > (GO_ON_LOG_ODDS if self._speech_hops else START_LOG_ODDS)
+        voiced = log_odds > (GO_ON_LOG_ODDS if self._under_way else START_LOG_ODDS)
         self._count_steady_hops(spectra, voiced)
         if voiced and (hold or self._steady_hops <= MACHINE_HOPS):
             return self._hear_speech(spectra, log_odds)
         self.hearing.no_speech(spectra, learn=not hold)
-        if self._speech_hops and self.hearing.pause_hops > PRE_ROLL_HOPS:
-            return self.end_utterance()
-        return self._sight(settled=self._full) if self.hearing.pause_hops == 1 else None
+        return self.end_utterance() if self.hearing.pause_hops > PRE_ROLL_HOPS else None
 
     def end_utterance(self) -> Sighting | None:
-        last = self._sight(settled=True) or (self._unsettled and Sighting(self._unsettled, True))
-        self._evidence = 0.0
-        self._speech_hops = self._unsighted_hops = 0
-        self._unsettled = None
-        if self.front_end:
-            self.front_end.clear()
+        last = self._utterance.end() if self._utterance and self.speech else None
+        self._utterance, self._under_way, self._evidence = None, False, 0.0
         return last
 
-    @property
-    def _full(self) -> bool:
-        """The detector is a hop late, so one hop of the pre-roll counts as speech."""
-        return self._speech_hops >= WINDOW_HOPS - 1
-
     def _hear_speech(self, spectra: Spectra, log_odds: float) -> Sighting | None:
-        hops = self.hearing.speech(spectra)
-        if self.front_end:
-            for heard in hops:
-                self.front_end.add(heard)
+        if not self._under_way and self.front_end:
+            self._utterance = Utterance(self.front_end, self._network)
+        self._under_way = True
         if not self.speech:
             self._evidence += min(log_odds, MOST_LOG_ODDS_A_HOP)
-        self._speech_hops += len(hops) if self._speech_hops else 1
-        self._unsighted_hops += len(hops)
-        due = self._unsighted_hops >= HOPS_AN_ESTIMATE or self._speech_hops < WINDOW_HOPS
-        return self._sight(settled=self._full) if due else None
-
-    def _sight(self, *, settled: bool) -> Sighting | None:
-        if not (self.speech and self._unsighted_hops and self.front_end):
+        hops = self.hearing.speech(spectra)
+        if not self._utterance:
             return None
-        estimate = self._network(self.front_end.planes(), self.front_end.steering.layout)
-        self._unsighted_hops = 0
-        self._unsettled = None if settled else estimate
-        return Sighting(estimate, settled)
+        self._utterance.add(hops)
+        return self._utterance.sight_if_due() if self.speech else None
 
     def _count_steady_hops(self, spectra: Spectra, voiced: bool) -> None:
         """Without this, a machine mistaken for a voice would never be learned as background."""

@@ -12,10 +12,11 @@ from voxpost.direction.aiming import Aim, AimedBeam
 from voxpost.direction.beam import BEAM_DELAY_SAMPLES, central_microphone, delay_and_sum
 from voxpost.direction.calibration import Calibration
 from voxpost.direction.frontend import WINDOW_HOPS
-from voxpost.direction.listener import Listener, Models, Sighting
+from voxpost.direction.listener import Listener, Models
 from voxpost.direction.network import Estimate
 from voxpost.direction.tally import Tally
 from voxpost.direction.tracker import Track, Tracker
+from voxpost.direction.utterance import Sighting
 from voxpost.timing import HOP_SAMPLES, RATE
 
 MEMORY_SAMPLES = 35 * RATE
@@ -37,7 +38,7 @@ class Bearing:
 
 @dataclass(frozen=True)
 class DirectionOptions:
-    """Bearings here are the room's. Each excluded sector runs anticlockwise, first to second."""
+    """Bearings here are the room's. An excluded sector runs counter-clockwise."""
 
     excluded_sectors_deg: tuple[tuple[float, float], ...] = ()
     fixed_bearing_deg: float | None = None

@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_array_options(parser)
     parser.add_argument("--rt60", type=float, metavar="SECONDS", help="the room's reverberation")
     parser.add_argument("--recordings", type=Path, metavar="FOLDER", help="of known bearing")
-    parser.add_argument("--scenes", type=int, default=21000, help="to simulate (default: 21000)")
+    parser.add_argument("--scenes", type=int, default=18000, help="to simulate (default: 18000)")
     parser.add_argument("--epochs", type=int, default=18, help="(default: 18)")
     add_data_option(parser)
     add_worker_options(parser)

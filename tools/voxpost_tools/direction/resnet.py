@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from voxpost.arrays import Floats
+from voxpost.direction.frontend import SHORT_HOPS, WINDOW_HOPS
 from voxpost.direction.geometry import Layout
 from voxpost.direction.network import LOG_ERROR_OFFSET, SECTOR_DEG, SECTORS
 from voxpost.direction.planes import AZIMUTHS, CONTEXT_SIZE, MAP_NAMES, RINGS, Planes
@@ -18,6 +19,7 @@ from voxpost_tools.direction import examples
 from voxpost_tools.direction.examples import SCENES_A_VENUE, STEP, Setting, Table, as_steps
 
 WIDTH = 32
+SHORT_SHARE = 0.15
 INPUT_SHAPES = (len(MAP_NAMES), RINGS, AZIMUTHS), (CONTEXT_SIZE,)
 #: The whole maps are also given raised to the eighth power, so that their peaks stand out.
 SHARPENED_MAPS = 5
@@ -144,5 +146,7 @@ def _venue(setting: Setting, weigher: Floats, seed: tuple[int, int]) -> Table:
         azimuth_deg = director.venue.apparent_deg(scene.place)
         for front_end, remaining in examples.listen(director, scene, weigher):
             if remaining % 3 == 0:
-                rows.append(example(front_end.planes(), director.venue.layout, azimuth_deg))
+                short = director.venue.rng.random() < SHORT_SHARE
+                planes = front_end.planes(SHORT_HOPS if short else WINDOW_HOPS)
+                rows.append(example(planes, director.venue.layout, azimuth_deg))
     return examples.stacked(rows)

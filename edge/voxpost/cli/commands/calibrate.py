@@ -1,12 +1,13 @@
 """Tie the board's bearings to the room, by speaking from two marked places.
 
-Mark two places about 1 m from the board and a quarter turn apart. By default the first becomes
-0 degrees and the second, anticlockwise from it as seen from above, 90. The board's offset and
-mirror are saved, and a running service takes them up at once.
+Mark two places about 1 m from the board and a quarter turn apart. By default
+the first becomes 0 degrees and the second, counter-clockwise from it as seen
+from above, 90. The board's offset and mirror are saved, and a running service
+takes them up at once.
 
 examples:
   voxpost calibrate
-  voxpost calibrate --board respeaker-4mic --recordings door.wav window.wav --places 0 120
+  voxpost calibrate --recordings door.wav window.wav --places 0 120
 """
 
 import argparse

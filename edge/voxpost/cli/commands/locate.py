@@ -1,6 +1,7 @@
 """Find the bearing of the main talker in each recording.
 
-Azimuth is in degrees, anticlockwise from the array's +x. Machines are not talkers.
+Azimuth is in degrees, counter-clockwise from the array's +x.
+Machines are not talkers.
 
 example:
   voxpost locate meeting.wav --board respeaker-4mic

@@ -1,0 +1,75 @@
+"""Decides when to estimate an utterance's bearing, and over how many hops.
+
+The window grows from the onset, with an estimate at each hop. Once a full window is sure, short
+ones take over: they cost less, and show sooner that someone else has cut in.
+"""
+
+from typing import NamedTuple
+
+from voxpost.audio.geometry import degrees_apart
+from voxpost.direction.frontend import SHORT_HOPS, WINDOW_HOPS, FrontEnd
+from voxpost.direction.network import DirectionNetwork, Estimate
+from voxpost.direction.spectra import Spectra
+
+#: The detector is a hop late, so the window is full of speech after this many of its hops.
+FULL_HOPS = WINDOW_HOPS - 1
+#: A full window this confident allows short ones, until this many in a row are unsure.
+LOCK_CONFIDENCE, UNSURE_CONFIDENCE, MOST_UNSURE = 0.9, 0.6, 3
+#: Hops between estimates when the last was unsure, or needed a full window.
+CAREFUL_HOPS = 2
+OTHER_TALKER_DEG = 20.0
+
+
+class Sighting(NamedTuple):
+    estimate: Estimate
+    #: False while the window is filling, so that the next sighting will know all this one does.
+    settled: bool
+
+
+class Utterance:
+    def __init__(self, front_end: FrontEnd, network: DirectionNetwork) -> None:
+        self._front_end, self._network = front_end, network
+        self._speech_hops = self._unsighted_hops = self._unsure = 0
+        self._locked: Estimate | None = None
+        self._unsettled: Estimate | None = None
+        front_end.keep(0)
+
+    def add(self, hops: list[Spectra]) -> None:
+        """A hop of speech, after any that led up to it."""
+        for spectra in hops:
+            self._front_end.add(spectra)
+        self._speech_hops += len(hops) if self._speech_hops else 1
+        self._unsighted_hops += len(hops)
+
+    def sight_if_due(self) -> Sighting | None:
+        if self._speech_hops <= FULL_HOPS:
+            interval = 1
+        else:
+            interval = SHORT_HOPS if self._locked and not self._unsure else CAREFUL_HOPS
+        return self._sight() if self._unsighted_hops >= interval else None
+
+    def end(self) -> Sighting | None:
+        if self._unsighted_hops:
+            return Sighting(self._sight().estimate, settled=True)
+        return Sighting(self._unsettled, settled=True) if self._unsettled else None
+
+    def _sight(self) -> Sighting:
+        planes = self._front_end.planes(SHORT_HOPS if self._locked else WINDOW_HOPS)
+        estimate = self._network(planes, self._front_end.steering.layout)
+        if self._locked:
+            self._check_lock(self._locked, estimate)
+        elif self._speech_hops >= FULL_HOPS and estimate.confidence >= LOCK_CONFIDENCE:
+            self._locked, self._unsure = estimate, 0
+        settled = self._speech_hops >= FULL_HOPS
+        self._unsighted_hops, self._unsettled = 0, None if settled else estimate
+        return Sighting(estimate, settled)
+
+    def _check_lock(self, locked: Estimate, seen: Estimate) -> None:
+        if seen.confidence < UNSURE_CONFIDENCE:
+            self._unsure += 1
+            self._locked = locked if self._unsure < MOST_UNSURE else None
+        elif degrees_apart(seen.azimuth_deg, locked.azimuth_deg) < OTHER_TALKER_DEG:
+            self._locked, self._unsure = seen, 0
+        else:
+            self._front_end.keep(SHORT_HOPS)
+            self._locked, self._speech_hops = None, SHORT_HOPS - 1
