@@ -18,7 +18,7 @@ arm64)
     ;;
 armhf)
     TRIPLET=arm-linux-gnueabihf MACHINE=armv7l QEMU=qemu-arm CPU=cortex-a7
-    DEBS=,python3-cffi,python3-numpy,python3-scipy,libsndfile1
+    DEBS=,python3-cffi,python3-numpy,python3-scipy,python3-soundfile
     LIBRARIES=(tqdm pytest pytest-xdist)
     ;;
 *) fail "there is no ARM system called $ARCH; choose arm64 or armhf" ;;
@@ -38,7 +38,7 @@ make_root() {
     printf 'processor\t: %d\nFeatures\t: fp asimd evtstrm crc32 cpuid\nCPU implementer\t: 0x41\nCPU architecture: 8\nCPU variant\t: 0x0\nCPU part\t: 0xd03\nCPU revision\t: 4\n\n' 0 1 >"$ROOT/proc/cpuinfo"
     fetch "${LIBRARIES[@]}"
     if [[ $ARCH == armhf ]]; then
-        fetch --no-deps soundfile typing-extensions tflite-runtime==2.14.0
+        fetch --no-deps tflite-runtime==2.14.0
     fi
     # Bytecode is the same on every processor, and the emulator is slow to make it.
     python -m compileall -qq -j0 -x '/tests?/' "$SITE" "$ROOT"/usr/lib/python3* || true

@@ -113,6 +113,7 @@ class Takes:
     def _screen(self, vowel: Vowel, bearing: Bearing | None, time_s: float) -> ScreeningEvent:
         first = max(vowel.start_sample - BEFORE_SAMPLES, self._history.start_sample)
         raw = self._history.between(first, vowel.end_sample + AFTER_SAMPLES)
+        self._history.forget_before(self._history.end_sample - IDLE_HISTORY_SAMPLES)
         span = slice(max(vowel.start_sample - first, 0), vowel.end_sample - first)
         microphones, clipped_share = self._microphones(vowel, raw[span])
         samples = self._direction.vowel_beam(raw, bearing, microphones)
@@ -128,8 +129,8 @@ class Takes:
 
     def _microphones(self, vowel: Vowel, raw: Floats) -> tuple[Flags, float]:
         """Those that worked throughout and clipped least, and the share that they clipped."""
-        magnitude = np.abs(raw)
-        clipped = ((magnitude >= FULL_SCALE) & (magnitude <= 1)).mean(axis=0)
+        magnitudes = (np.abs(channel) for channel in raw.T)
+        clipped = np.array([np.mean((m >= FULL_SCALE) & (m <= 1)) for m in magnitudes])
         clipped[self._unusable_until > vowel.start_sample] = 1
         return clipped == clipped.min(), float(clipped.min())
 
