@@ -45,6 +45,16 @@ class Denoiser:
         self._atoms = speech_atoms(self._model)
         self._start()
 
+    def _start(self) -> None:
+        self._spectra, self._evidence = Spectra(self._rate), Evidence(self._atoms)
+        self._pending: Floats = np.zeros(0, np.float32)
+        self._early_samples, self._owed = (1 + LOOKAHEAD_FRAMES) * self._spectra.step, 0
+        self._begun, self._last_sample = False, 0.0
+        self._waiting = np.zeros((LOOKAHEAD_FRAMES, self._spectra.step + 1), np.complex64)
+        self._planes: Floats = np.zeros((LOOKAHEAD_FRAMES, CELLS, len(PLANES)), np.float32)
+        shapes = self._model.network.input_shapes[1:]
+        self._states: list[Floats] = [np.zeros(shape, np.float32) for shape in shapes]
+
     def process(self, samples: Floats) -> Floats:
         """Take any number of samples, and return those that are ready."""
         samples = _checked(samples)
@@ -77,16 +87,6 @@ class Denoiser:
         self._early_samples -= early
         self._owed += len(samples) - len(ready) + early
         return ready[early:]
-
-    def _start(self) -> None:
-        self._spectra, self._evidence = Spectra(self._rate), Evidence(self._atoms)
-        self._pending: Floats = np.zeros(0, np.float32)
-        self._early_samples, self._owed = (1 + LOOKAHEAD_FRAMES) * self._spectra.step, 0
-        self._begun, self._last_sample = False, 0.0
-        self._waiting = np.zeros((LOOKAHEAD_FRAMES, self._spectra.step + 1), np.complex64)
-        self._planes: Floats = np.zeros((LOOKAHEAD_FRAMES, CELLS, len(PLANES)), np.float32)
-        shapes = self._model.network.input_shapes[1:]
-        self._states: list[Floats] = [np.zeros(shape, np.float32) for shape in shapes]
 
     def _denoise_hop(self, hop: Floats) -> Floats:
         spectra = self._spectra.analyse(hop)

@@ -36,7 +36,7 @@ class Spectra:
         self._recent = np.zeros(self.hop_samples + self.step, np.float32)
         windows = np.lib.stride_tricks.sliding_window_view(self._recent, 2 * self.step)
         self._frames = windows[:: self.step]
-        self._overlap = np.zeros(self.step, np.float32)
+        self._overlap: Floats = np.zeros(self.step, np.float32)
         cells = np.searchsorted(CELL_EDGES, np.arange(self.step + 1), "right") - 1
         self._cell_of_bin = np.minimum(cells, CELLS - 1)
 

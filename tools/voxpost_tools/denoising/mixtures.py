@@ -14,7 +14,8 @@ from voxpost.audio.files import read_mono
 from voxpost.timing import RATE
 from voxpost_tools.corpus import noise_files, recordings
 from voxpost_tools.dictionaries.speakers import speech_recordings
-from voxpost_tools.simulation.noises import NOISES, coloured
+from voxpost_tools.simulation import noises as machines
+from voxpost_tools.simulation.noises import coloured
 
 Random = np.random.Generator
 
@@ -49,7 +50,7 @@ def mixture(
     """(clean, noisy), given a bank of noises from `random_noise`."""
     clean, noise = random_speech(rng, sources, samples), np.zeros(samples, np.float32)
     for gain_db in (0, *rng.uniform(-20, 0, rng.integers(3))):
-        noise += 10 ** (gain_db / 20) * _excerpt(rng, noises[rng.integers(len(noises))], samples)
+        noise += 10 ** (gain_db / 20) * _excerpt(rng, _any_of(rng, noises), samples)
     noise = _unit(_equalised(rng, noise, 10))
     if rng.random() < 0.35:
         noise += 10 ** (rng.uniform(-12, 10) / 20) * _rumble(rng, samples)
@@ -74,7 +75,7 @@ def random_speech(rng: Random, sources: Sources, samples: int) -> Floats:
     speed = np.exp(rng.uniform(-0.2, 0.22))
     parts = [np.zeros(int(rng.uniform(0, 1.2) * RATE) * (rng.random() < 0.8), np.float32)]
     while sum(map(len, parts)) < samples * speed + 2:
-        utterance = utterances[rng.integers(len(utterances))]
+        utterance = _any_of(rng, utterances)
         length = min(len(utterance), int(rng.uniform(1.5, 7) * RATE))
         parts.append(_faded(_excerpt(rng, utterance, length)) * 10 ** (rng.uniform(-3, 3) / 20))
         parts.append(np.zeros(int(rng.exponential(0.7) * RATE), np.float32))
@@ -96,7 +97,7 @@ def babble(rng: Random, sources: Sources, samples: int, talkers: int) -> Floats:
 
 def _recorded(rng: Random, sources: Sources, samples: int) -> Floats:
     speed = np.exp(rng.uniform(-0.5, 0.5))
-    recording = sources.noises[rng.integers(len(sources.noises))]
+    recording = _any_of(rng, sources.noises)
     noise = _sped(_excerpt(rng, recording, int(samples * speed) + 2), speed)[:samples]
     return noise[::-1] if rng.random() < 0.15 else noise
 
@@ -106,7 +107,7 @@ def _crowd(rng: Random, sources: Sources, samples: int) -> Floats:
 
 
 def _machine(rng: Random, _: Sources, samples: int) -> Floats:
-    noise = list(NOISES.values())[rng.integers(len(NOISES))](rng, samples)
+    noise = machines.random_noise(rng, samples)
     return _echoed(rng, noise, rng.uniform(-15, 10))
 
 
@@ -159,6 +160,10 @@ def _echoed(rng: Random, sound: Floats, echo_db: float) -> Floats:
     response *= 10 ** (echo_db / 20) / np.linalg.norm(response)
     response[0] = 1
     return np.asarray(signal.fftconvolve(sound, response.astype(np.float32))[: len(sound)])
+
+
+def _any_of(rng: Random, sounds: Sequence[Floats]) -> Floats:
+    return sounds[int(rng.integers(len(sounds)))]
 
 
 def _excerpt(rng: Random, sound: Floats, samples: int) -> Floats:

@@ -55,7 +55,7 @@ def held_out_pairs(data: Path) -> list[Pair]:
     """(clean, noisy) of speakers and noises that training never hears: 4 clips of each speaker."""
     rng, sources = np.random.default_rng(0), Sources.read(data, held_out=True)
     noises = [*sources.noises, babble(rng, sources, 10 * RATE, 6), fan(rng, 10 * RATE)]
-    pairs = []
+    pairs: list[Pair] = []
     for turn, ratio_db in enumerate(HELD_OUT_SNRS_DB):
         for talker, utterances in enumerate(sources.talkers):
             talk, noise = np.concatenate(utterances), noises[(talker + turn) % len(noises)]

@@ -68,7 +68,7 @@ def _beside_itself(coder: SparseCoder, frames: Floats, sparsity: int, rounds: in
     one, two = race(contenders, 3 * rounds, time.perf_counter).values()
     yield Row("OMP on two threads", UNIT, two * per_frame, "one thread", one * per_frame, "elapsed")
 
-    sums = _multiply_adds(*coder.atoms.shape, sparsity)
+    sums = _multiply_adds(len(coder.atoms), frames.shape[1], sparsity)
     peak = len(square) ** 3 / product
     note = f"{2e-3 * sums / (batch * per_frame):.0f} of {2e-9 * peak:.0f} GFLOP/s"
     peer = "its sums at BLAS's peak"
