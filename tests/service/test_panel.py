@@ -1,6 +1,4 @@
-import sys
 import threading
-from types import SimpleNamespace
 
 import pytest
 
@@ -53,18 +51,10 @@ def test_the_apa102_frame():
 
 
 @pytest.fixture
-def hardware(tmp_path, monkeypatch):
-    """gpiozero's own mock pins. spidev, which has no mock, is faked."""
-    gpiozero, mock = pytest.importorskip("gpiozero"), pytest.importorskip("gpiozero.pins.mock")
+def hardware(panel_hardware, tmp_path, monkeypatch):
     monkeypatch.setenv("VOXPOST_SYSROOT", str(tmp_path))
-    for name in ("spidev0.1", "gpiochip0"):
-        (tmp_path / "dev" / name).mkdir(parents=True)
-    frames = []
-    spi = SimpleNamespace(open=lambda *_: None, close=lambda: None, writebytes=frames.append)
-    monkeypatch.setitem(sys.modules, "spidev", SimpleNamespace(SpiDev=lambda: spi))
-    monkeypatch.setattr(gpiozero.Device, "pin_factory", mock.MockFactory())
-    yield SimpleNamespace(frames=frames, spi=spi, pin=gpiozero.Device.pin_factory.pin)
-    gpiozero.Device.pin_factory.reset()
+    panel_hardware.attach(tmp_path)
+    return panel_hardware
 
 
 def test_the_leds_are_powered_written_on_change_and_left_dark(hardware):

@@ -18,6 +18,7 @@ from voxpost.direction.calibration import Calibration, save_calibration
 from voxpost.errors import VoxpostError
 from voxpost.service.client import open_service, service_status
 from voxpost.service.database import open_database, transaction
+from voxpost.service.leds import CUE_COLOURS, DARK, apa102_frame
 from voxpost.service.paths import calibration_path, state_folder, vowels_folder
 from voxpost.service.quota import archived_files
 from voxpost.timing import RATE
@@ -184,3 +185,27 @@ def test_odd_requests_are_refused_by_name_and_the_service_goes_on(microphone, st
                 service.client.request(command, action=action)
             assert "could not do that" not in str(refusal.value)
     assert service.client.status()["state"] == "running"
+
+
+def test_the_button_starts_a_session_and_the_leds_go_dark_for_the_vowel(
+    fake_microphone, settings_file, panel_hardware
+):
+    microphone = fake_microphone("respeaker-6mic", speed=3)
+    panel_hardware.attach(microphone.sysroot)
+    settings_file.write_text(ANY_CLOCK)
+
+    def showing(colour):
+        return lambda: panel_hardware.frames[-1:] == [apa102_frame([colour] * 12, 0.1)]
+
+    with open_service("respeaker-6mic") as client, client.subscribe("events") as events:
+        wait_until(showing(DARK))
+        time.sleep(0.2)
+        panel_hardware.pin(26).drive_low()
+        wait_until(showing(CUE_COLOURS["prompt"]), 60)
+        microphone.play(held_vowel("respeaker-6mic", seconds=8))
+        next_event(events, "vowel", phase="start")
+        wait_until(showing(DARK))
+        assert client.status()["pipeline"]["prompted"]
+        wait_until(showing(CUE_COLOURS["got_it"]), 60)
+    assert rows("SELECT started_by FROM results") == [{"started_by": "button"}]
+    assert len(rows("SELECT * FROM takes")) == 1

@@ -1,5 +1,8 @@
 """Fixtures for tests that need a sound card or a service."""
 
+import sys
+from types import SimpleNamespace
+
 import pytest
 
 from tests.support.microphone import FakeMicrophone, build_plugin
@@ -52,3 +55,20 @@ def start_service(settings_file):
     yield start
     for service in services:
         service.kill()
+
+
+@pytest.fixture
+def panel_hardware(monkeypatch):
+    """gpiozero's own mock pins. spidev, which has no mock, is faked, and keeps its `frames`."""
+    gpiozero, mock = pytest.importorskip("gpiozero"), pytest.importorskip("gpiozero.pins.mock")
+    frames, pins = [], mock.MockFactory()
+    spi = SimpleNamespace(open=lambda *_: None, close=lambda: None, writebytes=frames.append)
+    monkeypatch.setitem(sys.modules, "spidev", SimpleNamespace(SpiDev=lambda: spi))
+    monkeypatch.setattr(gpiozero.Device, "pin_factory", pins)
+
+    def attach(sysroot):
+        for name in ("spidev0.1", "gpiochip0"):
+            (sysroot / "dev" / name).mkdir(parents=True)
+
+    yield SimpleNamespace(frames=frames, spi=spi, pin=pins.pin, attach=attach)
+    pins.reset()

@@ -76,8 +76,11 @@ def load_settings(path: Path | None = None) -> Settings:
         if path == INSTALLED_SETTINGS and not os.path.lexists(path.parent):
             return Settings()
     table = read_toml(path)
-    if table.get("version", SETTINGS_VERSION) != SETTINGS_VERSION:
-        raise VoxpostError(f"{path}: is of version {table['version']!r}; this Voxpost reads 1")
+    version = table.get("version")
+    if isinstance(version, int) and version != SETTINGS_VERSION:
+        raise VoxpostError(
+            f"{path}: is of version {version}; this Voxpost reads {SETTINGS_VERSION}"
+        )
     settings = from_table(Settings, table, path)
     if settings.microphone.board and settings.microphone.array:
         raise VoxpostError(f"{path}: sets both board and array; keep one")
