@@ -5,10 +5,11 @@ from datetime import datetime
 
 import pytest
 
-from tests.support.operator import HIGH, LOW, command, multiply, stored_session
+from tests.support.operator import HIGH, LOW, command, stored_session
 from voxpost.report.exports import spreadsheet_text
 from voxpost.service.database import open_database
 from voxpost.service.paths import database_path, state_folder
+from voxpost_tools.simulation.results import multiply
 
 pytestmark = pytest.mark.native
 
