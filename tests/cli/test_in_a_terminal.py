@@ -1,9 +1,12 @@
 """`watch` and `session` as an operator sees them, in tmux."""
 
+import json
 import re
+import subprocess
 
 import pytest
 
+from tests.support.commands import VOXPOST
 from tests.support.microphone import wait_until
 from tests.support.operator import subject_answering
 from tests.support.service import ANY_CLOCK, rows
@@ -39,6 +42,22 @@ def test_watch_shows_a_talker_and_a_fault_and_opens_the_card_itself(
         terminal.wait_for("No audio.")
         terminal.type("q")
         assert "mic 3" not in terminal.wait_for("exit status 0")
+
+
+@pytest.mark.native
+def test_a_viewer_that_stops_reading_and_then_drops_disturbs_nothing(
+    fake_microphone, start_service
+):
+    fake_microphone(speed=10)
+    client = start_service(ANY_CLOCK).client
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "pipesize": 4096}
+    with subprocess.Popen([*VOXPOST, "watch", "--json"], **pipes) as viewer:
+        stalled_s = json.loads(viewer.stdout.readline())["pipeline"]["time_s"]
+        # Enough snapshots to fill the pipe, and then the socket.
+        wait_until(lambda: client.status()["pipeline"]["time_s"] > stalled_s + 25)
+        viewer.stdout.close()
+        assert (viewer.stderr.read(), viewer.wait(60)) == (b"", 141)
+    assert client.status()["state"] == "running"
 
 
 @pytest.mark.native

@@ -11,7 +11,6 @@ from tests.support.microphone import wait_until
 from tests.support.operator import HIGH, command, plant, stored_session
 from tests.support.service import ANY_CLOCK
 from tests.support.sounds import quiet, talk
-from voxpost.doctor import upkeep
 from voxpost.resources import data_path
 from voxpost.service import machine, paths
 from voxpost.timing import RATE
@@ -214,10 +213,13 @@ def test_bad_settings_and_a_damaged_model_do_not_end_the_round(microphone, setti
 def test_overruns_and_overload_are_asked_of_the_running_service(microphone, start_service):
     service = start_service(ANY_CLOCK)
     microphone.fault("overrun")
-    status = wait_until(lambda: (s := service.client.status())["capture"]["gaps"] and s)
+    wait_until(lambda: service.client.status()["capture"]["gaps"])
     assert "overruns" in doctor(board=None)
-    status["capture"]["backlog_s"] = 4.0
-    assert upkeep.check_service(status).fault == "overload"
+    microphone.unplug()
+    service.wait_for_state("no_card")
+    microphone.plug(speed=0)  # faster than any machine can follow
+    wait_until(lambda: service.client.status()["capture"]["backlog_s"] > 4)
+    assert "overload" in doctor(board=None)
 
 
 def test_the_bundle_has_no_audio_and_no_personal_data(microphone, start_service, tmp_path):

@@ -1,15 +1,15 @@
 """Stored results in words."""
 
+from collections.abc import Iterable, Iterator
+
 from voxpost.cli.console import printable
 from voxpost.cli.terminal import BOLD, VERDICT_STYLES, counted, labelled, paint
-from voxpost.service.queries import Record, counted_takes, local_minute
+from voxpost.service.queries import VERDICTS, Record, counted_takes, local_minute
 from voxpost.service.subjects import SEX_NAMES
 
 COLUMN = 13
-ROW = "{:>6}  {:<17}  {}  {:>11}  {:>6}  {}"
-HEADING = ROW.format("result", "time", "verdict ", "probability", "vowels", "subject")
-UNSET_CLOCK = "? the device's clock was not set, so this time may be wrong"
-STATES = {"open": "under way", "interrupted": "ended early"}
+ROW = "{:>6}  {:<17}  {}  {:>11}  {:>6}  {}\n"
+STATES = {"open": "not finished", "interrupted": "ended early"}
 MEASURES = {
     "pitch_hz": "pitch {:.0f} Hz",
     "cpps_db": "CPPS {:.1f} dB",
@@ -19,16 +19,26 @@ MEASURES = {
 }
 
 
-def result_row(result: Record) -> str:
-    verdict, probability = result["verdict"] or "-", result["probability"]
-    return ROW.format(
-        result["id"],
-        local_minute(result) + "?" * (not result["clock_set"]),
-        paint(f"{verdict:<8}", VERDICT_STYLES.get(verdict)),
-        "-" if probability is None else f"{probability:.2f}",
-        result["vowels"],
-        printable(result["subject"] or "-"),
-    )
+def result_table(results: Iterable[Record]) -> Iterator[str]:
+    """The lines of a listing, each with its end."""
+    cells = {
+        name: paint(f"{name or '-':<8}", VERDICT_STYLES.get(name or ""))
+        for name in (*VERDICTS, None)
+    }
+    clocks_set = True
+    yield ROW.format("result", "time", "verdict ", "probability", "vowels", "subject")
+    for result in results:
+        clocks_set &= result["clock_set"]
+        yield ROW.format(
+            result["id"],
+            local_minute(result) + "?" * (not result["clock_set"]),
+            cells[result["verdict"]],
+            "-" if result["probability"] is None else f"{result['probability']:.2f}",
+            result["vowels"],
+            printable(result["subject"] or "-"),
+        )
+    if not clocks_set:
+        yield "? the device's clock was not set, so this time may be wrong\n"
 
 
 def result_line(result: Record) -> str:

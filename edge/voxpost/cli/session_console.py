@@ -72,7 +72,7 @@ class SessionConsole:
             if (line := typed()) is not None:
                 self._client.request("session", **self._request(line))
         except EOFError:
-            self._paced = False
+            pass  # Ctrl-D, or a link that has dropped: neither ends the session
         except VoxpostError as error:
             complain(str(error))
 

@@ -34,7 +34,9 @@ ENDINGS = {
 
 
 def where_to_sit(session: Message) -> str:
-    place = "" if session["seat_deg"] is None else f" at {session['seat_deg']:.0f} degrees,"
+    place = (
+        "" if session["seat_deg"] is None else f" at {round(session['seat_deg']) % 360} degrees,"
+    )
     return paragraph(
         f"Session {session['result']}. Seat the subject{place} facing the device, with their mouth "
         "about 30 cm from it. Keep to one side yourself, well away from that line."
@@ -72,7 +74,8 @@ def _step_words(message: Message) -> tuple[str | None, str | None]:
         case {"step": "located", "seat_deg": None}:
             return "No speech was heard. The vowels themselves will show where they sit.", YELLOW
         case {"step": "located", "seat_deg": seat_deg}:
-            return f"The subject is at {seat_deg:.0f} degrees. Only that direction counts.", GREEN
+            place = f"{round(seat_deg) % 360} degrees"
+            return f"The subject is at {place}. Only that direction counts.", GREEN
         case {"step": "prompt", "vowels": vowels, "wanted": wanted}:
             return f'Vowel {vowels + 1} of {wanted}: take a breath, and say "aah" now.', BOLD
         case {"step": "take", "take": number, "rejection": None}:

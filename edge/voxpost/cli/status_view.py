@@ -44,7 +44,7 @@ def state_style(state: str) -> str:
 
 def session_in_words(session: Message) -> str:
     vowels = f"{session['vowels']} of {session['wanted']} vowels"
-    return f"result {session['result']}, started by {session['started_by']}: {vowels}"
+    return f"{session['result']}, by {session['started_by']}: {vowels}"
 
 
 def _capture(status: Message) -> Iterator[Line]:

@@ -16,6 +16,7 @@ METER_STEP_DB = -FLOOR_DBFS / METER_CELLS
 LEFT_WIDTH = 46
 RADIUS = 4  # in rows; a cell is half as wide as it is tall
 MARGIN = 4
+DIAL_POINTS = 16
 
 
 def frame(status: Message, events: Sequence[str], columns: int, rows: int) -> list[str]:
@@ -37,7 +38,7 @@ def frame(status: Message, events: Sequence[str], columns: int, rows: int) -> li
 def compass(talkers: list[Message]) -> list[str]:
     """Seen from above, with 0 degrees to the right. Each talker is the last digit of its number."""
     grid = [[" "] * (4 * RADIUS + 1 + 2 * MARGIN) for _ in range(2 * RADIUS + 3)]
-    marks = [(float(angle), ".") for angle in range(0, 360, 15)]
+    marks = [(360 * point / DIAL_POINTS, ".") for point in range(DIAL_POINTS)]
     marks += [(t["azimuth_deg"], paint(str(t["track"])[-1], f"{BOLD};{GREEN}")) for t in talkers]
     for azimuth_deg, mark in marks:
         row = RADIUS + 1 - round(RADIUS * math.sin(math.radians(azimuth_deg)))
@@ -57,8 +58,9 @@ def _panel(status: Message) -> list[tuple[str, str | None]]:
     meters = enumerate(zip(heard["levels_dbfs"], heard["faults"], strict=True))
     held_s = heard["vowel_s"]
     vowel = f"vowel   [{bar(held_s / AIM_S, METER_CELLS)}]" + f" {held_s:.1f} s" * bool(held_s)
-    places = ", ".join(f"{t['track']} at {t['azimuth_deg']:.0f}" for t in heard["talkers"][-4:])
-    session = status["session"] and session_in_words(status["session"])
+    talkers = heard["talkers"][-3:]
+    places = ", ".join(f"{t['track']} at {round(t['azimuth_deg']) % 360}" for t in talkers)
+    session = status["session"] and f"session {session_in_words(status['session'])}"
     return [
         *(_meter(number, level, fault) for number, (level, fault) in meters),
         ("", None),

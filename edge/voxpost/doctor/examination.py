@@ -123,6 +123,6 @@ def _check_calibration() -> Check:
     except PermissionError:
         return failed("bearings", "no_access", "the store is not open to you", paths.JOIN_GROUP)
     if not paths.calibration_path().exists():
-        return warned("bearings", "not_calibrated", "they follow the board, not the room", fix)
+        return warned("bearings", "not_calibrated", "not yet tied to the room", fix)
     mirrored = ", mirrored" * calibration.mirror
     return passed("bearings", f"calibrated: offset {calibration.offset_deg:.0f} degrees{mirrored}")

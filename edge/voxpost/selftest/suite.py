@@ -76,7 +76,7 @@ def judge(name: str, findings: list[Finding], fix: str = FIXTURE_FIX) -> Check:
 
 
 def _agreement(finding: Finding) -> str:
-    found = "ignored" if finding.azimuth_deg is None else f"at {finding.azimuth_deg:.0f}"
+    found = "ignored" if finding.azimuth_deg is None else f"at {round(finding.azimuth_deg) % 360}"
     return f"{finding.sound.label} {found}"
 
 

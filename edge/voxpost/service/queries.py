@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 from voxpost.errors import VoxpostError
@@ -24,6 +24,13 @@ FIELDS = (
     "vowels", "cause", "reason", "notes", *FIGURES, "room_dbfs", "azimuth_deg", "state",
     "started_by", "board", "voice_model", "direction_model", "voxpost_version",
 )  # fmt: skip
+#: Enough for a line of a listing, and several times as quick to read.
+BRIEF_FIELDS = ("id", "time", "clock_set", "subject", "verdict", "probability", "vowels")
+COMPUTED = {
+    "time": "CAST(recorded_at AS INTEGER)",
+    **{name: f"json_extract(screening, '$.{name}')" for name in ("cause", *FIGURES)},
+    **{f"{name}_model": f"json_extract(models, '$.{name}')" for name in ("voice", "direction")},
+}
 
 
 @dataclass(frozen=True)
@@ -42,14 +49,17 @@ def count_results(database: sqlite3.Connection, selection: Selection) -> int:
 
 
 def find_results(
-    database: sqlite3.Connection, selection: Selection, last: int | None = None
+    database: sqlite3.Connection,
+    selection: Selection,
+    last: int | None = None,
+    fields: tuple[str, ...] = FIELDS,
 ) -> Iterator[Record]:
     """Oldest first, by running number: the clock may have been wrong."""
     where, values = _where(database, selection)
     if last is not None:
         where = f"WHERE id IN (SELECT id FROM results {where} ORDER BY id DESC LIMIT ?)"
         values.append(min(last, MAX_ID))
-    return map(_record, database.execute(f"SELECT * FROM results {where} ORDER BY id", values))
+    return _records(database, fields, where, values)
 
 
 def last_result(database: sqlite3.Connection) -> Record | None:
@@ -58,16 +68,11 @@ def last_result(database: sqlite3.Connection) -> Record | None:
 
 def load_result(database: sqlite3.Connection, result_id: int) -> Record:
     """One result, with the `thresholds` that decided it and all its `takes`."""
-    query = "SELECT * FROM results WHERE id = ?"
-    row = database.execute(query, [result_id]).fetchone() if 0 < result_id <= MAX_ID else None
-    if row is None:
+    found = _records(database, (*FIELDS, "thresholds"), "WHERE id = ?", [result_id])
+    if not 0 < result_id <= MAX_ID or (result := next(found, None)) is None:
         raise VoxpostError(f"there is no result {result_id}; `voxpost results` lists them")
     takes = database.execute("SELECT * FROM takes WHERE result_id = ? ORDER BY number", [result_id])
-    return {
-        **_record(row),
-        "thresholds": json.loads(row["thresholds"]),
-        "takes": [_take(take) for take in takes],
-    }
+    return result | {"thresholds": json.loads(result["thresholds"]), "takes": [*map(_take, takes)]}
 
 
 def counted_takes(result: Record) -> list[Record]:
@@ -95,17 +100,15 @@ def _midnight(day: date) -> float:
     return datetime.combine(day, time()).timestamp()
 
 
-def _record(row: sqlite3.Row) -> Record:
-    models = json.loads(row["models"])
-    known = json.loads(row["screening"] or "{}")
-    known.update(zip(row.keys(), row, strict=True))
-    known.update(
-        time=datetime.fromtimestamp(int(row["recorded_at"])).astimezone().isoformat(),
-        clock_set=bool(row["clock_set"]),
-        voice_model=models["voice"],
-        direction_model=models["direction"],
-    )
-    return {field: known.get(field) for field in FIELDS}
+def _records(
+    database: sqlite3.Connection, fields: tuple[str, ...], where: str, values: list[Any]
+) -> Iterator[Record]:
+    columns = ", ".join(COMPUTED.get(field, field) for field in fields)
+    for row in database.execute(f"SELECT {columns} FROM results {where} ORDER BY id", values):
+        record = dict(zip(fields, row, strict=True))
+        record["time"] = datetime.fromtimestamp(record["time"], UTC).astimezone().isoformat()
+        record["clock_set"] = bool(record["clock_set"])
+        yield record
 
 
 def _take(row: sqlite3.Row) -> Record:

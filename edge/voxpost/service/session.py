@@ -97,6 +97,7 @@ class Sessions:
         if type(result_id) is not int:
             raise VoxpostError("resuming needs the number of a result")
         if self._guide and self._guide.result["id"] == result_id:
+            self._guide.pace(paced=request.get("paced") is True)
             return self._guide
         seat_deg = self._free_seat(request)
         with self._desk.store.transaction() as database:

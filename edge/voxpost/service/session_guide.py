@@ -84,6 +84,12 @@ class Guide:
         elif self._step == "ready":
             self._prompt()
 
+    def pace(self, *, paced: bool) -> None:
+        """Whoever joins may have no Enter to press."""
+        self._paced = paced
+        if self._waiting and not paced:
+            self._prompt()
+
     def relocate(self) -> None:
         """Forget the seat: the subject has moved, or someone else was taken for them."""
         self._seat_deg, self._seat_given = None, False

@@ -79,25 +79,16 @@ def _export(results: Iterator[Record], args: argparse.Namespace) -> None:
 def _list(database: sqlite3.Connection, selection: Selection, args: argparse.Namespace) -> None:
     brief = sys.stdout.isatty() and not (args.all or args.json)
     last = int(args.last) if args.last else SCREENFUL if brief else None
-    results = queries.find_results(database, selection, last)
+    fields = queries.FIELDS if args.json else queries.BRIEF_FIELDS
+    results = queries.find_results(database, selection, last, fields)
     if args.json:
         sys.stdout.writelines(json.dumps(result) + "\n" for result in results)
     elif total := queries.count_results(database, selection):
-        _table(results)
+        sys.stdout.writelines(result_view.result_table(results))
         if last and total > last:
             print(f"The newest {last} of {total}." + " --all lists them all." * (not args.last))
     else:
         print(paragraph("No result matches." if selection != Selection() else "No results yet."))
-
-
-def _table(results: Iterator[Record]) -> None:
-    print(result_view.HEADING)
-    clocks_set = True
-    for result in results:
-        print(result_view.result_row(result))
-        clocks_set &= result["clock_set"]
-    if not clocks_set:
-        print(result_view.UNSET_CLOCK)
 
 
 def _amend(database: sqlite3.Connection, args: argparse.Namespace) -> None:

@@ -21,6 +21,7 @@ from voxpost.cli.fullscreen import full_screen
 from voxpost.cli.session_view import session_words
 from voxpost.cli.terminal import is_screen, labelled, show, typed
 from voxpost.cli.watch_view import frame
+from voxpost.errors import VoxpostError
 from voxpost.service.client import Subscription, open_service
 from voxpost.service.protocol import Message
 
@@ -41,7 +42,9 @@ def run(args: argparse.Namespace) -> int:
         open_service(args.board, args.array, args.device) as client,
         client.subscribe("events", "snapshots") as subscription,
     ):
-        messages = _messages(subscription, client.status(), args.seconds)
+        if not (status := client.status())["board"]:
+            raise VoxpostError(f"the service cannot start: {status['reason']}")
+        messages = _messages(subscription, status, args.seconds)
         if is_screen() and not args.json:
             _draw(messages)
         else:
