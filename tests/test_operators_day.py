@@ -44,7 +44,7 @@ def test_an_operators_day(fake_microphone, start_service, tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path)
     microphone = fake_microphone(BOARD, speed=5)
     service = start_service(f"{ANY_CLOCK}[screening]\nkeep_vowels = true\n")
-    vowel = held_vowel(BOARD, CHAIR_DEG)
+    vowel = held_vowel(BOARD, CHAIR_DEG, 1.5)
 
     checks = {check["name"]: check for check in records(voxpost("doctor", "--json"))}
     assert {checks[name]["outcome"] for name in ("card", "microphones", "room", "service")} == {
@@ -61,12 +61,13 @@ def test_an_operators_day(fake_microphone, start_service, tmp_path, monkeypatch)
     tested = records(voxpost("selftest", "--live", "--json"))
     assert {"site chair", "microphones"} <= {c["name"] for c in tested if c["outcome"] == "ok"}
 
-    demonstrated = np.concatenate([held_vowel(BOARD, OPERATOR_DEG), vowel])
-    first, steps = session(microphone, "S-014", [demonstrated, vowel, vowel])
+    demonstrated = np.concatenate([held_vowel(BOARD, OPERATOR_DEG, 1.5), vowel])
+    too_loud = np.clip(40 * vowel, -1, 1)
+    first, steps = session(microphone, "S-014", [demonstrated, too_loud, vowel, vowel])
     assert steps.count("wrong_bearing") == 1
-    assert (first["state"], first["vowels"], len(first["takes"])) == ("done", 3, 3)
-    second, _ = session(microphone, "S-015", [vowel, np.clip(40 * vowel, -1, 1), vowel, vowel])
-    assert [take["cause"] == "clipping" for take in second["takes"]] == [False, True, False, False]
+    assert [take["cause"] == "clipping" for take in first["takes"]] == [False, True, False, False]
+    second, _ = session(microphone, "S-015", [vowel] * 3)
+    assert (second["state"], second["vowels"], len(second["takes"])) == ("done", 3, 3)
 
     listed = voxpost("results", "--since", "yesterday").stdout
     assert re.search(rf"1 .* {first['verdict']} .* S-014\n +2 .* S-015\n", listed)
@@ -76,14 +77,14 @@ def test_an_operators_day(fake_microphone, start_service, tmp_path, monkeypatch)
         r["probability"] for r in (first, second)
     ]
 
-    assert voxpost("report", "--subject", "S-015").stdout == "Wrote report-2.html\n"
-    page = (tmp_path / "report-2.html").read_text()
-    assert all(words in page for words in ("S-015", "Spectrogram of take", "1 for clipping"))
+    assert voxpost("report", "--subject", "S-014").stdout == "Wrote report-1.html\n"
+    page = (tmp_path / "report-1.html").read_text()
+    assert all(words in page for words in ("S-014", "Spectrogram of take", "1 for clipping"))
     assert "Voice screening summary" in voxpost("report", "--all", "-o", "-").stdout
 
-    (removed,) = records(voxpost("forget", "--subject", "S-014", "--yes", "--json"))
-    assert (removed["results"], removed["vowel_files"], removed["copies"]) == ([1], 3, [])
+    (removed,) = records(voxpost("forget", "--subject", "S-015", "--yes", "--json"))
+    assert (removed["results"], removed["vowel_files"], removed["copies"]) == ([2], 3, [])
     files = [path for path in state_folder().rglob("*") if path.is_file()]
-    assert not any(b"S-014" in path.read_bytes() for path in files)
-    assert records(voxpost("status", "--json"))[0]["last_result"]["subject"] == "S-015"
+    assert not any(b"S-015" in path.read_bytes() for path in files)
+    assert records(voxpost("status", "--json"))[0]["last_result"]["subject"] == "S-014"
     assert not re.search(r"S-01|typical|refer|unsure", service.log)

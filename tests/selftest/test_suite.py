@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+import subprocess
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -11,9 +12,10 @@ import pytest
 import soundfile
 from scipy.signal import fftconvolve
 
+from tests.support.commands import VOXPOST
 from tests.support.operator import command
 from tests.support.service import ANY_CLOCK
-from tests.support.sounds import quiet, talk
+from tests.support.sounds import held_vowel, quiet, talk
 from voxpost.audio.boards import load_board
 from voxpost.audio.files import read_mono
 from voxpost.audio.geometry import MicrophoneArray
@@ -161,6 +163,19 @@ def test_record_opens_the_card_itself_and_says_when_the_device_disagrees(
     microphone.unplug()
     assert "is missing" in command("record", "x", "--vowel", "--board", "respeaker-usb-v2").err
     assert len(list(paths.fixtures_folder().iterdir())) == 2
+
+
+def test_a_recorded_vowel_must_keep_its_verdict(site_only, fake_microphone, start_service):
+    microphone = fake_microphone(speed=4)
+    start_service(ANY_CLOCK)
+    line = [*VOXPOST, "record", "aah", "--verdict", "rejected", "--seconds", "9", "--json"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as recording:
+        assert json.loads(recording.stdout.readline()) == {"cue": "quiet"}
+        microphone.play(np.clip(40 * held_vowel(seconds=1.5), -1, 1))
+        assert recording.wait(120) == 0
+    truth = paths.fixtures_folder() / "aah.toml"
+    truth.write_text(truth.read_text().replace("rejected", "typical"))
+    assert selftest()["site aah"]["detail"] == "vowel did not get the expected verdict"
 
 
 def test_fixtures_made_from_real_voices_and_a_measured_room(site_only, corpus, rng, tmp_path):

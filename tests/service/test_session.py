@@ -173,11 +173,18 @@ def test_bad_requests_are_refused_and_store_nothing(clinic):
     for value in odd:
         with pytest.raises(VoxpostError, match="has no take"):
             clinic.ask("discard", take=value)
-    clinic.ask("stop")
+    assert "its takes are kept" in command("session", "--stop").out
     clinic.microphone.unplug()
     wait_until(lambda: clinic.service.state()[0] == "no_card")
     with pytest.raises(VoxpostError, match="no session can start"):
         clinic.ask("start")
+
+
+def test_a_script_that_joins_a_waiting_session_needs_no_enter(clinic):
+    clinic = clinic()
+    clinic.ask("start", paced=True)
+    clinic.until("seat")
+    assert clinic.ask("resume", result=1)["step"] == "prompt"
 
 
 def test_a_crash_keeps_the_takes_and_the_session_resumes(fake_microphone, start_service):
