@@ -44,7 +44,7 @@ def envelope(samples: Floats) -> Floats:
     steps = samples[4:] - samples[:-4]
     half = ENVELOPE_SAMPLES // 2
     totals = np.cumsum(np.pad(steps * steps, (half + 3, ENVELOPE_SAMPLES - half + 1)), dtype=float)
-    return np.asarray(totals[ENVELOPE_SAMPLES:] - totals[:-ENVELOPE_SAMPLES]) / ENVELOPE_SAMPLES
+    return np.asarray((totals[ENVELOPE_SAMPLES:] - totals[:-ENVELOPE_SAMPLES]) / ENVELOPE_SAMPLES)
 
 
 def exact_extent(powers: Floats, rough: slice) -> slice:

@@ -17,6 +17,7 @@ STEP_SAMPLES = RATE // 200
 BIN_HZ = RATE / FRAME_SAMPLES
 CEPSTRUM_RATE = 10000
 PEAK_RANGE_HZ = (60, 330)
+CHUNK_FRAMES = 64  # few enough to stay in the cache
 PRE_EMPHASIS = float(np.exp(-2 * np.pi * 50 / RATE))
 
 _BINS = round(CEPSTRUM_RATE / 2 / BIN_HZ) + 1
@@ -27,18 +28,30 @@ def log_spectrogram(vowel: Floats) -> Floats:
     """(frames, bins): the natural log of the power every 5 ms and 10 Hz, up to 5 kHz."""
     emphasised = (vowel[1:] - PRE_EMPHASIS * vowel[:-1]).astype(np.float32)
     frames = sliding_window_view(emphasised, FRAME_SAMPLES)[::STEP_SAMPLES]
-    # With this norm numpy 2 transforms in single precision, at twice the speed.
-    spectra = np.fft.rfft(frames * _gaussian(), norm="forward")[:, :_BINS]
-    power = np.abs(spectra).astype(np.float32, copy=False) ** 2
-    return np.asarray(np.log(power + np.float32(1e-12 * power.max() + 1e-30)))
+    power = np.empty((len(frames), _BINS), np.float32)
+    for chunk in _chunks(len(frames)):
+        # With this norm numpy 2 transforms in single precision, at twice the speed.
+        power[chunk] = np.abs(np.fft.rfft(frames[chunk] * _gaussian(), norm="forward")[:, :_BINS])
+    power *= power
+    power += np.float32(1e-12 * power.max() + 1e-30)
+    return np.asarray(np.log(power, out=power))
 
 
 def peak_prominences_db(spectrogram: Floats, pitch_hz: float | None) -> Floats:
     """The prominence every 10 ms; CPPS is their mean. The search follows a pitch above 330 Hz."""
+    highest_hz = max(PEAK_RANGE_HZ[1], 1.1 * (pitch_hz or 0))
+    chunks = _chunks(len(spectrogram) // 2 * 2)
+    return np.concatenate([_prominences_db(spectrogram[chunk], highest_hz) for chunk in chunks])
+
+
+def _chunks(frames: int) -> list[slice]:
+    return [slice(start, start + CHUNK_FRAMES) for start in range(0, frames, CHUNK_FRAMES)]
+
+
+def _prominences_db(spectrogram: Floats, highest_hz: float) -> Floats:
     cepstra = np.fft.irfft(spectrogram)
     power = cepstra[:, : cepstra.shape[1] // 2 + 1].astype(np.float32) ** 2
     levels_db = 10 * np.log10(_smooth(power[:-1:2] + power[1::2]) + np.float32(1e-30))
-    highest_hz = max(PEAK_RANGE_HZ[1], 1.1 * (pitch_hz or 0))
     first, last = int(CEPSTRUM_RATE / highest_hz), CEPSTRUM_RATE // PEAK_RANGE_HZ[0]
     peaks = first + levels_db[:, first : last + 1].argmax(axis=1)
     slopes, intercepts = _robust_lines(levels_db[:, _MILLISECOND:])

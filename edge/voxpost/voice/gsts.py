@@ -86,7 +86,7 @@ def _band_groups(rate: int) -> list[tuple[Complexes, int, int]]:
     groups = []
     for first in range(0, BANDS, BAND_GROUP):
         centre_hz = band_centres_hz(rate)[first]
-        padding = 5.0 if centre_hz < 600 else 2.5 if centre_hz < 2400 else 1.3
+        padding = 5.0 if centre_hz < 600 else 2.5
         size = min(finest, 1 << int(padding * length).bit_length())
         groups.append((band_poles(rate)[first : first + BAND_GROUP], size, finest // size))
     return groups

@@ -54,17 +54,18 @@ def screen_blocks(
             clipped_share=clipping.share(vowel.start_sample, vowel.end_sample),
         )
 
-    takes = []
+    takes: list[Screening] = []
     for hop in hops_of(resampled(map(clipping.note, blocks), rate, RATE)):
         history.append(hop)
         history.forget_before(history.end_sample - KEPT_SAMPLES)
-        if not takes:
+        if not takes and history.end_sample <= clipping.end_sample:  # not the padded last hop
             loudest.note(hop)
         takes += map(screen, finder.process(hop))
     takes += map(screen, finder.flush())
-    if not takes:
-        return Screening.because(loudest.cause(finder))
-    return screener.combine(takes, age_years)
+    if takes:
+        return screener.combine(takes, age_years)
+    is_short = clipping.end_sample < gate.SHORTEST_S * RATE
+    return Screening.because("too_short" if is_short else loudest.cause(finder))
 
 
 class _Clipping:
@@ -105,7 +106,8 @@ class _Loudest:
         self._loudest_power = 0.0
 
     def note(self, hop: Floats) -> None:
-        self._recent.append((float(hop @ hop) / len(hop) - (float(hop.sum()) / len(hop)) ** 2, hop))
+        centred = hop - hop.sum() / len(hop)
+        self._recent.append((float(centred @ centred) / len(hop), hop))
         if (power := sum(power for power, _ in self._recent)) > self._loudest_power:
             self._loudest, self._loudest_power = list(self._recent), power
 

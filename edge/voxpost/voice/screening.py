@@ -103,8 +103,9 @@ class Screening:
     def from_dict(cls, record: Mapping[str, Any]) -> Self:
         """The inverse of `as_dict`. Other keys are ignored."""
         known = {field.name: record[field.name] for field in fields(cls) if field.name in record}
-        bands = known.get("gsts")
-        return cls(**known | {"gsts": bands and tuple(map(tuple, bands))})
+        if known.get("gsts"):
+            known["gsts"] = tuple(map(tuple, known["gsts"]))
+        return cls(**known)
 
     def as_dict(self) -> dict[str, Any]:
         return vars(self) | {"gsts": self.gsts and [list(band) for band in self.gsts]}

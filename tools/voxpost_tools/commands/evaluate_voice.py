@@ -10,12 +10,11 @@ import argparse
 from pathlib import Path
 
 from voxpost.cli import console
-from voxpost.errors import VoxpostError
-from voxpost.outputs import check_target
 from voxpost_tools.corpus import add_data_option
 from voxpost_tools.parallel import add_worker_options, workers
 from voxpost_tools.voice import evaluation, plots, scores, speakers
 from voxpost_tools.voice.dataset import load_voices
+from voxpost_tools.voice.outputs import check_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,9 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.plot:
-        if args.plot.suffix != ".png":
-            raise VoxpostError(f"{args.plot}: must end in .png")
-        check_target(args.plot, overwrite=args.force)
+        check_output(args.plot, ".png", overwrite=args.force)
     voices = load_voices(args.source)
     print(speakers.census(voices), flush=True)
     data = args.data if (args.data / "rooms").is_dir() else None

@@ -12,12 +12,12 @@ from pathlib import Path
 
 from voxpost.cli import console
 from voxpost.inference import Model
-from voxpost.outputs import check_target
 from voxpost_tools import corpus, export
 from voxpost_tools.parallel import add_worker_options, workers
 from voxpost_tools.voice import cards
 from voxpost_tools.voice import finder_training as training
 from voxpost_tools.voice.finder_scores import false_vowel_table, vowel_table
+from voxpost_tools.voice.outputs import check_model_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,13 +28,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    for path in (args.out, args.out.with_suffix(".md")):
-        check_target(path, overwrite=args.force)
+    check_model_output(args.out, overwrite=args.force)
     with workers(args.jobs, args.dask):
         examples, held_out = training.make_examples(args.data)
     with tempfile.TemporaryDirectory() as folder:
         trial = Path(folder, "trial.tflite")
-        training.fit(training.Examples(*(values[~held_out] for values in examples)), trial)
+        training.fit(examples.only(~held_out), trial)
         scores = _held_out_scores(Model(trial), args.data)
     training.fit(examples, args.out, overwrite=args.force)
     scores += "\n\n" + _final_scores(Model(args.out), args.data)

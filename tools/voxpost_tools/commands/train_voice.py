@@ -13,14 +13,13 @@ import shlex
 from pathlib import Path
 
 from voxpost.cli import console
-from voxpost.errors import VoxpostError
-from voxpost.outputs import check_target
 from voxpost_tools import export
 from voxpost_tools.corpus import add_data_option
 from voxpost_tools.parallel import add_worker_options, workers
 from voxpost_tools.voice import cards, evaluation, fitting, plots, scores, speakers
 from voxpost_tools.voice.dataset import load_voices
 from voxpost_tools.voice.examples import make_examples
+from voxpost_tools.voice.outputs import check_model_output, check_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    plot = _checked_outputs(args)
+    check_model_output(args.out, overwrite=args.force)
+    check_output(plot := args.plot or args.out.with_suffix(".png"), ".png", overwrite=args.force)
     voices = load_voices(args.source or args.data / "voice/svd")
     speakers.check_enough(voices)
     print(speakers.census(voices), flush=True)
@@ -50,20 +50,6 @@ def run(args: argparse.Namespace) -> int:
     plots.draw_outcomes(outcomes, plot, overwrite=args.force)
     print(f"{report}\n\nWrote {args.out}, {args.out.with_suffix('.md')} and {plot}.")
     return 0
-
-
-def _checked_outputs(args: argparse.Namespace) -> Path:
-    """Refuse now what would fail after the training. Returns where the plots go."""
-    plot: Path = args.plot or args.out.with_suffix(".png")
-    for path, suffix in (
-        (args.out, ".tflite"),
-        (args.out.with_suffix(".md"), ".md"),
-        (plot, ".png"),
-    ):
-        if path.suffix != suffix or not path.parent.is_dir():
-            raise VoxpostError(f"{path}: must end in {suffix}, in a folder that exists")
-        check_target(path, overwrite=args.force)
-    return plot
 
 
 def _command(args: argparse.Namespace) -> str:

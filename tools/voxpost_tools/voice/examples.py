@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy import signal
 
 from voxpost.arrays import Floats
 from voxpost.audio.files import read_mono
@@ -54,11 +53,8 @@ def fourier_atoms() -> Floats:
     return np.vstack([np.cos(phases), np.sin(phases)]).astype(np.float16)
 
 
-def make_examples(
-    voices: Sequence[Voice], data: Path | None, *, narrow_band: bool = False
-) -> Examples:
-    """`narrow_band` hears every voice through an 8 kHz recorder, for the cross-corpus test."""
-    rows = parallel_map(partial(_hear_every_way, data, narrow_band), voices, "voice")
+def make_examples(voices: Sequence[Voice], data: Path | None) -> Examples:
+    rows = parallel_map(partial(_hear_every_way, data), voices, "voice")
     return Examples(*map(np.array, zip(*rows, strict=True)))
 
 
@@ -91,17 +87,10 @@ def describe(heard: Heard) -> tuple[Floats, Floats]:
     )
 
 
-def narrowed(heard: Heard) -> Heard:
-    samples = signal.resample_poly(signal.resample_poly(heard.samples, 1, 2), 2, 1)
-    return Heard(samples.astype(np.float32), heard.vowel)
-
-
-def _hear_every_way(data: Path | None, narrow_band: bool, voice: Voice) -> tuple[Floats, Floats]:
+def _hear_every_way(data: Path | None, voice: Voice) -> tuple[Floats, Floats]:
     rng, vowel = seeded(voice.path, "training"), read_vowel(voice.path)
-    heard = (_hear(rng, vowel, name, data) for name in HEARINGS)
-    vectors, measures = zip(
-        *map(describe, map(narrowed, heard) if narrow_band else heard), strict=True
-    )
+    described = [describe(_hear(rng, vowel, name, data)) for name in HEARINGS]
+    vectors, measures = zip(*described, strict=True)
     return np.array(vectors), np.array(measures)
 
 

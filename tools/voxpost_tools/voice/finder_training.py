@@ -41,6 +41,9 @@ class Examples(NamedTuple):
     labels: Flags
     weights: Floats
 
+    def only(self, chosen: Flags) -> "Examples":
+        return Examples(self.features[chosen], self.labels[chosen], self.weights[chosen])
+
 
 def is_held_out(recording: corpus.Recording) -> bool:
     return zlib.crc32(recording.speaker.encode()) % 5 == 1
@@ -98,10 +101,10 @@ def _synthetic_examples(data: Path, seed: int) -> Examples:
 
 
 def _examples(heard: Sequence[streams.Stream]) -> Examples:
-    return _joined([_labelled(stream) for stream in heard])
+    return _joined([labelled(stream) for stream in heard])
 
 
-def _labelled(stream: streams.Stream) -> Examples:
+def labelled(stream: streams.Stream) -> Examples:
     ears = Steadiness()
     ends = np.arange(HOP_SAMPLES, len(stream.samples) + 1, HOP_SAMPLES)
     features = np.empty((len(ends), FEATURE_COUNT), np.float32)

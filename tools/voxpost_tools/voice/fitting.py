@@ -20,14 +20,15 @@ from voxpost_tools.voice.examples import HEARINGS, USABLE, Examples, fourier_ato
 from voxpost_tools.voice.networks import Dense, fit_dense, side_by_side
 
 #: In the worst condition, the share of healthy voices referred and of disordered ones passed.
-FALSE_REFERRALS, MISSES = 0.09, 0.135
+FALSE_REFERRALS, MISSES = 0.088, 0.15
 JUDGED_CONDITIONS = ("clean", "near", "far")
-HIDDEN_UNITS = 48
-DECAY = 0.005
-#: There are few voices and their labels are noisy, so each is shown with features lost or blurred.
-DROPOUT, BLUR = 0.4, 0.3
-CORRUPTED_ROWS = 40000
-EPOCHS = 4
+HIDDEN_UNITS = 32
+#: Strong, because there are few voices and their labels are noisy.
+DECAY, DROPOUT = 0.02, 0.4
+ROOM_DECAY = 3e-4
+ROWS_SHOWN = 80_000
+CLEAN_WEIGHT = 2.5
+TOTAL_SHARE, SHRINKAGE = 0.15, 0.15
 RANGE_PERCENTILES = (5, 95)
 
 
@@ -81,16 +82,29 @@ def fit(voices: Sequence[Voice], examples: Examples) -> Fitted:
 
 
 def _fit_member(rows: Floats, disordered: Flags, weights: Floats, seed: int) -> Dense:
-    rng = np.random.default_rng(seed)
-    count, hearings, size = rows.shape
-    picks = np.arange(min(CORRUPTED_ROWS, 20 * count * hearings)) % (count * hearings)
-    shown = rows.reshape(-1, size)[picks] / np.float32(1 - DROPOUT)
+    """`rows` is (voices, usable hearings, features)."""
+    rng, whitening, hearings = np.random.default_rng(seed), _whitening(rows), rows.shape[1]
+    emphasis = np.outer(weights, np.where(HEARINGS[USABLE] == "clean", CLEAN_WEIGHT, 1)).ravel()
+    picks = rng.choice(
+        len(emphasis), min(ROWS_SHOWN, 40 * len(emphasis)), p=emphasis / emphasis.sum()
+    )
+    shown = (rows.reshape(-1, rows.shape[2]) @ (whitening / np.float32(1 - DROPOUT)))[picks]
     shown *= rng.random(shown.shape, np.float32) > DROPOUT
-    shown += np.float32(BLUR) * rng.standard_normal(shown.shape, np.float32)
-    return fit_dense(
-        shown, disordered[picks // hearings], weights[picks // hearings],
-        hidden=(HIDDEN_UNITS,), decay=DECAY, epochs=EPOCHS, seed=seed,
+    network = fit_dense(
+        shown, disordered[picks // hearings], None, hidden=(HIDDEN_UNITS,), decay=DECAY, epochs=1,
+        seed=seed,
     )  # fmt: skip
+    network.weights[0] = whitening @ network.weights[0]
+    return network
+
+
+def _whitening(rows: Floats) -> Floats:
+    """Shrinks the directions in which one voice changes from room to room."""
+    size = rows.shape[2]
+    within = np.cov((rows - rows.mean(axis=1, keepdims=True)).reshape(-1, size).T)
+    values, vectors = np.linalg.eigh(within + TOTAL_SHARE * np.cov(rows.reshape(-1, size).T))
+    matrix = ((vectors / np.sqrt(values + SHRINKAGE)) @ vectors.T).astype(np.float32)
+    return np.asarray(matrix / (rows @ matrix).std())
 
 
 def _fit_room_judge(rows: Floats) -> Dense:
@@ -98,7 +112,8 @@ def _fit_room_judge(rows: Floats) -> Dense:
     clear = HEARINGS != "rough"
     labels = np.tile(np.c_[HEARINGS == "noisy", HEARINGS == "echoic"][clear], (len(rows), 1))
     flat = rows[:, clear].reshape(len(labels), -1)
-    return fit_dense(flat, labels, np.ones(len(flat)), hidden=(32,), decay=3e-4, epochs=15)
+    epochs = min(2 * ROWS_SHOWN // len(flat) + 1, 100)
+    return fit_dense(flat, labels, None, hidden=(HIDDEN_UNITS,), decay=ROOM_DECAY, epochs=epochs)
 
 
 def _calibration(voices: Sequence[Voice], odds: Floats) -> tuple[float, float]:
@@ -113,7 +128,7 @@ def _calibration(voices: Sequence[Voice], odds: Floats) -> tuple[float, float]:
 def _thresholds(voices: Sequence[Voice], probabilities: Floats) -> Thresholds:
     disordered, weights = speakers.labels(voices), speakers.speaker_weights(voices)
 
-    def quantiles(chosen: Flags, share: float) -> list[float]:
+    def quantiles(chosen: Flags, share: float) -> list[Any]:
         tables = [probabilities[chosen][:, name == HEARINGS] for name in JUDGED_CONDITIONS]
         return [
             np.quantile(t.ravel(), share, weights=weights[chosen].repeat(t.shape[1]),

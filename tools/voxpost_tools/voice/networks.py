@@ -1,5 +1,7 @@
 """Small dense networks: fitted by scikit-learn, shipped as TFLite."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -27,7 +29,7 @@ class Dense(NamedTuple):
             rows = np.maximum(rows @ matrix + bias, 0)
         return np.asarray(rows @ self.weights[-1] + self.biases[-1])
 
-    def then(self, matrix: Floats, bias: Floats) -> "Dense":
+    def then(self, matrix: Floats, bias: Floats) -> Dense:
         """The same network, with a linear map of its outputs folded into the last layer."""
         return Dense(
             [*self.weights[:-1], self.weights[-1] @ matrix],
@@ -49,7 +51,7 @@ class Dense(NamedTuple):
 def fit_dense(
     rows: Floats,
     labels: Flags,
-    weights: Floats,
+    weights: Floats | None,
     *,
     hidden: tuple[int, ...],
     decay: float,
@@ -64,7 +66,7 @@ def fit_dense(
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         for rate, passes in ((LEARNING_RATE, epochs), (LEARNING_RATE / 10, max(epochs // 5, 1))):
             network.set_params(learning_rate_init=rate, max_iter=passes)
-            network.fit(rows, labels, (weights / weights.mean()).astype(rows.dtype))
+            network.fit(rows, labels, None if weights is None else weights.astype(rows.dtype))
     return Dense(network.coefs_, network.intercepts_)
 
 

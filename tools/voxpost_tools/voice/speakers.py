@@ -12,9 +12,6 @@ from voxpost_tools.voice.dataset import Voice
 
 FOLDS = 5
 FEWEST_SPEAKERS = 10
-#: How far the labels are evened out within each sex and age group: 0 is not at all, 1 is wholly.
-AGE_BALANCE = 0.15
-AGE_EDGES_YEARS = (27, 40, 52)
 
 
 def labels(voices: Sequence[Voice]) -> Flags:
@@ -38,6 +35,11 @@ def check_enough(voices: Sequence[Voice]) -> None:
             )
 
 
+def one_each(voices: Sequence[Voice]) -> list[Voice]:
+    """Each speaker's first recording."""
+    return list({voice.speaker: voice for voice in reversed(voices)}.values())
+
+
 def folds(voices: Sequence[Voice], seed: int) -> list[tuple[Integers, Integers]]:
     """Pairs of training and test indices."""
     splitter = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=seed)
@@ -51,12 +53,9 @@ def speaker_weights(voices: Sequence[Voice]) -> Floats:
 
 
 def training_weights(voices: Sequence[Voice]) -> Floats:
-    """Equal priors within each sex, so that sex says nothing, and a pull that way within ages."""
-    disordered, sexes = labels(voices), np.array([voice.sex for voice in voices])
-    ages = np.digitize([voice.age_years for voice in voices], AGE_EDGES_YEARS)
-    weights = speaker_weights(voices)
-    weights *= _evening(weights, disordered, np.char.add(sexes, ages.astype(str))) ** AGE_BALANCE
-    return np.asarray(weights * _evening(weights, disordered, sexes))
+    """Equal priors within each sex, so that sex cannot stand in for illness."""
+    weights, sexes = speaker_weights(voices), np.array([voice.sex for voice in voices])
+    return np.asarray(weights * _evening(weights, labels(voices), sexes))
 
 
 def equal_prior_weights(voices: Sequence[Voice]) -> Floats:

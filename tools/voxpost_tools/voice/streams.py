@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import signal
 
-from voxpost.arrays import Floats
+from voxpost.arrays import Floats, Integers
 from voxpost.timing import RATE
 from voxpost_tools.simulation import noises, voices
 from voxpost_tools.voice import hearing
@@ -105,7 +105,7 @@ def _roughened(rng: Random, voice: Floats) -> Floats:
 def _resonant_buzz(rng: Random, count: int, pitch_hz: float) -> Floats:
     orders = np.arange(1, int(RATE / 2.05 / pitch_hz) + 1)
     wobble = np.sin(2 * np.pi * rng.uniform(3, 7) * np.arange(count) / RATE)
-    pitches_hz = pitch_hz * (1 + rng.choice([0, 0.002, 0.01, 0.025]) * wobble)
+    pitches_hz = pitch_hz * (1 + rng.choice([0.0, 0.002, 0.01, 0.025]) * wobble)
     source = _periodic(orders ** -rng.uniform(0, 1.3), orders, pitches_hz)
     source += source.std() * 10 ** rng.uniform(-4, -1) * rng.standard_normal(count)
     formants_hz = rng.uniform([600, 1050, 2300, 3300], [950, 1450, 3000, 4000])
@@ -117,14 +117,14 @@ def _resonant_buzz(rng: Random, count: int, pitch_hz: float) -> Floats:
 
 def _tones(rng: Random, count: int) -> Floats:
     """One tone or two, as of an alarm, perhaps gliding."""
-    glide = np.linspace(1, 1 + rng.choice([0, 0, 0.02, -0.3]), count)
+    glide = np.linspace(1, 1 + rng.choice([0.0, 0.0, 0.02, -0.3]), count)
     pitches_hz = 80 * 40 ** rng.random(rng.choice([1, 1, 2]))
     return np.asarray(sum(_periodic(np.ones(1), np.ones(1, int), hz * glide) for hz in pitches_hz))
 
 
-def _periodic(gains: Floats, orders: Floats, pitches_hz: Floats) -> Floats:
+def _periodic(gains: Floats, orders: Integers, pitches_hz: Floats) -> Floats:
     spectrum = np.zeros(4097)
-    spectrum[orders.astype(int)] = gains
+    spectrum[orders] = gains
     cycle = np.fft.irfft(spectrum * -1j) * len(spectrum)
     places = np.cumsum(pitches_hz / RATE) % 1 * len(cycle)
     return np.interp(places, np.arange(len(cycle) + 1), np.r_[cycle, cycle[0]]).astype(np.float32)

@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+
+from tests.voice import sounds
+from voxpost.audio.files import read_mono
+from voxpost.timing import HOP_S, RATE
+from voxpost.voice.finder import VowelFinder
+from voxpost.voice.recording import hops_of
+
+
+def found_in(samples):
+    """Each vowel's start, end and the time of its report, in seconds."""
+    finder, found = VowelFinder(), []
+    for count, hop in enumerate(hops_of([samples]), 1):
+        found += [(vowel, count * HOP_S) for vowel in finder.process(hop)]
+    found += [(vowel, len(samples) / RATE) for vowel in finder.flush()]
+    return [(vowel.start_sample / RATE, vowel.end_sample / RATE, at_s) for vowel, at_s in found]
+
+
+@pytest.mark.parametrize("pitch_hz", [60.0, 110.0, 220.0, 400.0, 600.0])
+def test_a_vowel_is_found_at_any_pitch_and_reported_in_time(pitch_hz):
+    [(start_s, end_s, at_s)] = found_in(sounds.in_room(sounds.vowel(0.8, pitch_hz)))
+    assert (start_s, end_s) == pytest.approx((0.8, 1.6), abs=0.08)
+    assert at_s - 1.6 < 0.3
+
+
+@pytest.mark.parametrize("delay_s", [0, 0.025, 0.05, 0.075])
+def test_the_shortest_vowel_is_found_wherever_the_hops_fall(delay_s):
+    assert len(found_in(sounds.in_room(sounds.quiet(delay_s), sounds.vowel(0.38)))) == 1
+
+
+def test_a_hoarse_vowel_with_a_break_is_one_vowel():
+    broken = sounds.in_room(sounds.hoarse_vowel(), sounds.quiet(0.15), sounds.hoarse_vowel())
+    assert len(found_in(broken)) == 1
+
+
+def test_a_breath_parts_two_vowels():
+    assert len(found_in(sounds.in_room(sounds.vowel(), sounds.quiet(0.6), sounds.vowel()))) == 2
+
+
+def test_a_vowel_is_found_in_the_middle_of_talk():
+    pause = sounds.quiet(0.1)
+    [(start_s, end_s, _)] = found_in(
+        sounds.in_room(sounds.talk(), pause, sounds.vowel(), pause, sounds.talk())
+    )
+    assert (start_s, end_s) == pytest.approx((3.9, 4.9), abs=0.15)
+
+
+def test_a_stream_that_is_all_vowel_ends_with_it():
+    [(start_s, end_s, _)] = found_in(sounds.vowel())
+    assert (start_s, end_s) == pytest.approx((0, 1), abs=0.06)
+
+
+def test_holding_lasts_until_the_vowel_is_reported():
+    finder, held_s = VowelFinder(), []
+    for hop in hops_of([sounds.in_room(sounds.vowel())]):
+        if finder.process(hop):
+            break
+        held_s.append(finder.held_s)
+    first = np.flatnonzero(held_s)[0]
+    assert held_s[first] < 0.5
+    np.testing.assert_allclose(np.diff(held_s[first:]), HOP_S)
+    assert not finder.holding
+
+
+@pytest.mark.native
+@pytest.mark.parametrize(("seconds", "count"), [(30, 1), (45, 0)])
+def test_thirty_seconds_is_a_vowel_and_much_more_is_a_machine(seconds, count):
+    found = found_in(sounds.in_room(sounds.vowel(seconds)))
+    assert [round(end_s - start_s) for start_s, end_s, _ in found] == [seconds] * count
+
+
+@pytest.mark.parametrize(
+    "sound",
+    [sounds.talk, lambda: sounds.hum(50), lambda: sounds.hum(120), lambda: sounds.tone(700),
+     lambda: sounds.hiss(2 * RATE, 0)],
+)  # fmt: skip
+def test_other_sounds_are_no_vowel(sound):
+    assert not found_in(sounds.in_room(sound()))
+
+
+@pytest.mark.native
+def test_real_conversation_has_no_vowel(corpus):
+    assert not any(found_in(read_mono(path)) for path in corpus.glob("speech/arctic/*/*.flac"))

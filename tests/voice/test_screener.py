@@ -1,0 +1,134 @@
+import json
+
+import numpy as np
+import pytest
+from scipy import signal
+
+from tests.voice import sounds
+from voxpost.errors import VoxpostError
+from voxpost.resources import data_path
+from voxpost.timing import RATE
+from voxpost.voice import features
+from voxpost.voice.recording import screen_blocks
+from voxpost.voice.screener import Screener, Screening
+from voxpost_tools.simulation.rooms import Room, reverberate
+
+PLACE = slice(round(0.8 * RATE), round(1.8 * RATE))
+
+
+def echoing(samples, rt60_s, drr_db):
+    room = Room(np.random.default_rng(0), np.zeros((1, 3)), rt60_s)
+    heard = reverberate(samples, room.response(0, drr_db=drr_db))[:, 0]
+    return heard * (sounds.LEVEL / heard[: len(samples)].std())
+
+
+def low_passed(samples, rate):
+    return signal.resample_poly(signal.resample_poly(samples, rate, RATE), RATE, rate)
+
+
+def test_a_hoarse_voice_is_a_finding_and_a_clear_one_is_not(screener):
+    clear, hoarse = (
+        screener.screen_vowel(sounds.in_room(vowel), PLACE)
+        for vowel in (sounds.vowel(), sounds.hoarse_vowel())
+    )
+    assert hoarse.verdict == "refer"
+    assert clear.verdict in ("typical", "unsure")
+    assert clear.snr_db == pytest.approx(35, abs=1)
+    assert clear.duration_s == pytest.approx(1, abs=0.04)
+    assert clear.cpps_db > hoarse.cpps_db + 5
+    assert Screening.from_dict(json.loads(json.dumps(clear.as_dict(), allow_nan=False))) == clear
+
+
+@pytest.mark.parametrize(
+    ("cause", "sound"),
+    [
+        ("silence", lambda: sounds.quiet(2) + 0.1),
+        ("noise", lambda: sounds.hiss(2 * RATE, 0)),
+        ("tone", lambda: sounds.tone(220)),
+        ("tone", lambda: sounds.in_room(sounds.hum(50))),
+        ("speech", lambda: sounds.in_room(sounds.talk())),
+        ("too_short", lambda: sounds.vowel(0.25)),
+        ("too_short", lambda: sounds.in_room(sounds.vowel(0.25))),
+        ("too_short", lambda: sounds.vowel()[4000:4010]),
+        ("clipping", lambda: sounds.in_room(sounds.vowel()).clip(-0.07, 0.07)),
+        ("too_noisy", lambda: sounds.in_room(sounds.vowel(), snr_db=6)),
+        ("too_noisy", lambda: sounds.vowel() + sounds.hiss(RATE, 2)),
+        ("too_echoic", lambda: sounds.in_room(echoing(sounds.vowel(2.0, jitter=0.005), 3, -12))),
+        ("narrow_band", lambda: low_passed(sounds.in_room(sounds.vowel()), 8000)),
+        ("narrow_band", lambda: low_passed(sounds.in_room(sounds.hoarse_vowel()), 8000)),
+    ],
+)
+def test_a_bad_recording_is_rejected_with_its_cause(screener, cause, sound):
+    result = screen_blocks(screener, [sound().astype(np.float32)])
+    assert (result.verdict, result.cause, result.probability) == ("rejected", cause, None)
+
+
+def test_an_ordinary_room_is_accepted(screener):
+    heard = sounds.in_room(echoing(sounds.vowel(), 0.7, -4), snr_db=16)
+    assert screen_blocks(screener, [heard]).verdict != "rejected"
+
+
+@pytest.mark.parametrize(
+    ("cause", "fault"),
+    [("gap", {"gap": True}), ("clipping", {"clipped_share": 0.05}),
+     ("faulty_microphone", {"faulty_microphone": True})],
+)  # fmt: skip
+def test_what_the_pipeline_saw_rejects_the_vowel(screener, cause, fault):
+    assert screener.screen_vowel(sounds.in_room(sounds.vowel()), PLACE, **fault).cause == cause
+
+
+def test_a_child_gets_the_measures_and_no_verdict(screener):
+    child = screener.screen_vowel(sounds.in_room(sounds.hoarse_vowel()), PLACE, age_years=15)
+    assert (child.verdict, child.cause) == ("unsure", "child")
+    assert child.pitch_hz == pytest.approx(150, rel=0.03)
+    assert screener.combine([child], age_years=16).verdict == "refer"
+
+
+def test_neither_level_nor_length_moves_the_probability(screener):
+    long = sounds.vowel(3.0, jitter=0.006, breath_db=-22.0)
+    whole, faint, half = (
+        screen_blocks(screener, [x]) for x in (long, long / 1000, long[: 2 * RATE])
+    )
+    assert faint.probability == pytest.approx(whole.probability, abs=0.002)
+    assert half.probability == pytest.approx(whole.probability, abs=0.06)
+
+
+@pytest.mark.parametrize(
+    ("probabilities", "cause", "median"),
+    [
+        ([0.1, 0.2, 0.5], "typical", 0.2),
+        ([0.1, 0.1, 0.9], "contradiction", 0.1),
+        ([0.8, None, 0.9], "refer", 0.85),
+        ([0.5], "borderline", 0.5),
+        ([None, None], "gap", None),
+    ],
+)
+def test_takes_combine_by_their_median(screener, probabilities, cause, median):
+    takes = [Screening.because("borderline" if p else "gap", p, hnr_db=p) for p in probabilities]
+    combined = screener.combine(takes)
+    assert (combined.cause, combined.probability, combined.hnr_db) == (cause, median, median)
+
+
+def test_any_samples_and_span_give_a_result_that_json_can_hold(screener, rng):
+    for _ in range(12):
+        count = rng.choice([0, 3, 6000, 9000])
+        samples = rng.standard_normal(count) * (rng.random(count) < rng.choice([0, 0.001, 1]))
+        span = slice(*rng.integers(-100, 100, 2) + np.array([100, count]))
+        result = screener.screen_vowel(samples.astype(np.float32), span)
+        assert json.loads(json.dumps(result.as_dict(), allow_nan=False))["reason"]
+        assert (result.probability is None) == (result.verdict == "rejected")
+
+
+def test_healthy_ranges_differ_by_sex(screener):
+    assert screener.healthy_ranges("m")["pitch_hz"][1] < screener.healthy_ranges("f")["pitch_hz"][1]
+    low, high = screener.healthy_gsts(None)
+    assert low.shape == (24, 4)
+    assert np.all(low <= high)
+
+
+def test_a_model_for_other_features_or_another_job_is_refused(monkeypatch):
+    with pytest.raises(VoxpostError, match="where a screening model is needed"):
+        Screener(data_path("models", "vowel_finder.tflite"))
+    monkeypatch.setattr(features, "SIGNATURE", "something newer")
+    with pytest.raises(VoxpostError, match="other features"):
+        Screener()

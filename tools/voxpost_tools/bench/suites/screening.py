@@ -1,0 +1,125 @@
+"""GSTS, `screen` beside Praat, start-up, the delay of a verdict, and growth with length."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from voxpost.arrays import Floats
+from voxpost.audio.files import audio_writer, read_mono
+from voxpost.errors import VoxpostError
+from voxpost.timing import RATE
+from voxpost.voice.gsts import gsts
+from voxpost.voice.recording import screen_blocks
+from voxpost.voice.screener import Screener
+from voxpost_tools import corpus
+from voxpost_tools.bench.measure import Options, Row, race, voxpost_command
+from voxpost_tools.simulation import voices
+from voxpost_tools.voice import hearing
+from voxpost_tools.voice.finder_scores import report_times
+from voxpost_tools.voice.reference import plain_gsts, praat_measures
+
+WINDOW_SAMPLES = round(0.77 * RATE)
+
+
+def run(options: Options) -> Iterator[Row]:
+    paths = [recording.path for recording in corpus.recordings(options.data, "voice/svd")]
+    vowels = [read_mono(path) for path in paths[:: 200 if options.quick else 50]]
+    yield _gsts(vowels, options.rounds)
+    yield _screen(vowels)
+    yield _start_up(paths[0], options.rounds)
+    yield from _delays(vowels, options.data)
+    yield _many_files(paths[: 32 if options.quick else 1000])
+    yield from _growth(5 if options.quick else 60)
+
+
+def _gsts(vowels: list[Floats], rounds: int) -> Row:
+    windows = [vowel[:WINDOW_SAMPLES] for vowel in vowels if len(vowel) >= WINDOW_SAMPLES]
+    error = max(np.abs(gsts(x, RATE) / plain_gsts(x, RATE) - 1).max() for x in windows)
+    times = race(
+        {way.__name__: partial(way, windows[0], RATE) for way in (gsts, plain_gsts)}, 3 * rounds
+    )
+    return Row(
+        "GSTS of 0.75 s", "ms", 1e3 * times["gsts"], "numpy and scipy, float32",
+        1e3 * times["plain_gsts"], f"differs by {error:.2%} at most",
+    )  # fmt: skip
+
+
+def _screen(vowels: list[Floats]) -> Row:
+    screener, ours, theirs, gaps = Screener(), 0.0, 0.0, []
+    for vowel in vowels:
+        screen, praat = (
+            partial(screen_blocks, screener, [vowel]),
+            partial(praat_measures, vowel, RATE),
+        )
+        gaps.append(abs((screen().cpps_db or np.nan) - praat()["cpps_db"]))
+        times = race({"ours": screen, "praat": praat}, 1)
+        ours, theirs = ours + times["ours"], theirs + times["praat"]
+    return Row(
+        "screen a recording, with its measures", "ms", 1e3 * ours / len(vowels),
+        "Praat's five measures", 1e3 * theirs / len(vowels),
+        f"CPPS differs by {np.nanmedian(gaps):.2f} dB (median)",
+    )  # fmt: skip
+
+
+def _start_up(path: Path, rounds: int) -> Row:
+    numpy = partial(subprocess.run, [sys.executable, "-c", "import numpy"], check=True)
+    times = race({"ours": partial(voxpost_command, "screen", path), "numpy": numpy}, rounds + 1)
+    return Row(
+        "`voxpost screen` on one file, start to exit", "ms", 1e3 * times["ours"],
+        '`python -c "import numpy"`', 1e3 * times["numpy"],
+        f"{times['ours'] / times['numpy']:.1f} times as long",
+    )  # fmt: skip
+
+
+def _delays(vowels: list[Floats], data: Path) -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    for name, room in (("near", hearing.NEAR), ("far", hearing.FAR)):
+        heard = [hearing.hear(rng, vowel, room, data) for vowel in vowels * 4]
+        delays_s = [(t - vowel.stop) / RATE for x, vowel in heard for t in report_times(x)]
+        note = f"median, in the stream's time; {max(delays_s):.2f} at most"
+        yield Row(f"from a vowel's end to its verdict, {name}", "s", np.median(delays_s), note=note)
+
+
+def _many_files(paths: list[Path]) -> Row:
+    screen = partial(voxpost_command, "screen", "--json", *paths)
+    seconds = race({"ours": screen}, 1, time.perf_counter)["ours"]
+    note = f"wall time, on {len(os.sched_getaffinity(0))} cores"
+    return Row(f"`voxpost screen` on {len(paths):,} files", "s", seconds, note=note)
+
+
+def _growth(minutes: int) -> Iterator[Row]:
+    (short_s, short_mib), (long_s, long_mib) = _cost_of(1), _cost_of(minutes)
+    work = f"`voxpost screen` on {minutes} minutes of talk and vowels"
+    yield Row(work, "MiB", long_mib, "1 minute", short_mib, "peak resident memory")
+    yield Row(work, "CPU s a minute", long_s / minutes, "1 minute", short_s)
+
+
+def _cost_of(minutes: int) -> tuple[float, float]:
+    """CPU seconds and peak MiB. A small launcher keeps this process's memory out of the peak."""
+    rng = np.random.default_rng(0)
+    minute = (
+        0.05 * np.r_[voices.speech(rng, 55), np.zeros(RATE), voices.vowel(rng, 3), np.zeros(RATE)]
+    )
+    launcher = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:]);"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN); print(sum(used[:2]), used.ru_maxrss)"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        with audio_writer(path := Path(folder, "long.wav")) as file:
+            for _ in range(minutes):
+                file.write(minute)
+        screen = [sys.executable, "-m", "voxpost", "screen", "--json", str(path)]
+        printed = subprocess.check_output([sys.executable, "-c", launcher, *screen], text=True)
+    result, cost = printed.splitlines()
+    if json.loads(result)["probability"] is None:
+        raise VoxpostError("the long recording was rejected, so its cost means nothing")
+    seconds, kibibytes = map(float, cost.split())
+    return seconds, kibibytes / 1024
