@@ -13,7 +13,7 @@ KEYS = (
 INSTRUCTIONS = {
     "room": "Measuring the room: everyone stay quiet for a moment.",
     "seat": "Ask the subject to count slowly to five. Press Enter as they begin, and stay quiet.",
-    "locate": "Listening for the subject...",
+    "locate": "Listening: the subject should keep counting...",
     "reopened": "The microphones restarted, so the subject must be found again.",
     "ready": 'Show the subject how: a steady, comfortable "aah" for three seconds. '
     "Nothing counts until you press Enter.",
