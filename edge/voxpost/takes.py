@@ -13,13 +13,12 @@ from voxpost.direction.stage import Bearing, DirectionStage
 from voxpost.events import Event, ScreeningEvent, VowelEvent
 from voxpost.timing import HOP_SAMPLES, RATE
 from voxpost.voice.finder import Vowel, VowelFinder
+from voxpost.voice.recording import AFTER_SAMPLES, BEFORE_SAMPLES, KEPT_SAMPLES
 from voxpost.voice.screener import Screener, Screening
 
-BEFORE_SAMPLES, AFTER_SAMPLES = RATE, RATE // 5
 IDLE_HISTORY_SAMPLES = 3 * RATE  # the room before a vowel, and the time it takes to notice one
-MAX_HISTORY_SAMPLES = 34 * RATE
 GAP_MARGIN_SAMPLES = RATE // 5  # a gap may itself be what ended or began the vowel
-MAX_GAPS_KEPT = MAX_HISTORY_SAMPLES // HOP_SAMPLES
+MAX_GAPS_KEPT = KEPT_SAMPLES // HOP_SAMPLES
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,7 @@ class Takes:
         self._history.append(hop)
         now = self._history.end_sample
         wanted = self._announced and (self._screen_all or self.prompt)
-        self._history.forget_before(now - (MAX_HISTORY_SAMPLES if wanted else IDLE_HISTORY_SAMPLES))
+        self._history.forget_before(now - (KEPT_SAMPLES if wanted else IDLE_HISTORY_SAMPLES))
         self._unusable_until[~self._health.usable] = now
         if NOISY in self._health.faults:
             self._noisy_until = now

@@ -24,7 +24,7 @@ def details(event: dict[str, Any]) -> str:
     match event:
         case {"event": "direction", "track": track, "azimuth_deg": azimuth_deg}:
             mirrored = ", or its mirror image" if event["front_back_ambiguous"] else ""
-            return f"talker {track} at {azimuth_deg:.0f} degrees{mirrored}"
+            return f"talker {track} at {round(azimuth_deg) % 360} degrees{mirrored}"
         case {"event": "vowel", "phase": phase}:
             return VOWEL_PHASES[phase]
         case {"event": "screening", "verdict": verdict, "probability": probability}:
