@@ -42,7 +42,7 @@ def session(microphone, subject, sounds):
 
 def test_an_operators_day(fake_microphone, start_service, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    microphone = fake_microphone(BOARD, speed=5)
+    microphone = fake_microphone(BOARD, speed=5, patient=True)
     service = start_service(f"{ANY_CLOCK}[screening]\nkeep_vowels = true\n")
     vowel = held_vowel(BOARD, CHAIR_DEG, 1.5)
 

@@ -29,7 +29,7 @@ def test_the_compass_runs_anticlockwise_from_the_right(azimuth_deg, place):
 def test_watch_shows_a_talker_and_a_fault_and_opens_the_card_itself(
     fake_microphone, settings_file, tmp_path, monkeypatch
 ):
-    microphone = fake_microphone(speed=4)
+    microphone = fake_microphone(speed=4, patient=True)
     settings_file.write_text(ANY_CLOCK)
     monkeypatch.setenv("NO_COLOR", "1")
     with in_terminal(tmp_path, "watch") as terminal:
@@ -48,7 +48,7 @@ def test_watch_shows_a_talker_and_a_fault_and_opens_the_card_itself(
 def test_a_viewer_that_stops_reading_and_then_drops_disturbs_nothing(
     fake_microphone, start_service
 ):
-    fake_microphone(speed=10)
+    fake_microphone(speed=10, patient=True)
     client = start_service(ANY_CLOCK).client
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "pipesize": 4096}
     with subprocess.Popen([*VOXPOST, "watch", "--json"], **pipes) as viewer:
@@ -64,7 +64,7 @@ def test_a_viewer_that_stops_reading_and_then_drops_disturbs_nothing(
 def test_a_session_survives_a_dropped_connection_and_repeats_a_take(
     fake_microphone, start_service, tmp_path
 ):
-    microphone = fake_microphone(speed=6)
+    microphone = fake_microphone(speed=6, patient=True)
     service = start_service(ANY_CLOCK)
     with (
         subject_answering(microphone, [held_vowel(*VOWEL)]),
@@ -91,7 +91,7 @@ def test_a_session_survives_a_dropped_connection_and_repeats_a_take(
 
 @pytest.mark.native
 def test_ctrl_c_ends_a_session_quietly(fake_microphone, start_service, tmp_path):
-    fake_microphone(speed=6)
+    fake_microphone(speed=6, patient=True)
     start_service(ANY_CLOCK)
     with in_terminal(tmp_path, "session", "--subject", "S-1") as terminal:
         terminal.wait_for("count slowly to five")

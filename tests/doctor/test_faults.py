@@ -27,7 +27,7 @@ THROTTLED = "sys/devices/platform/soc/soc:firmware/get_throttled"
 @pytest.fixture
 def microphone(fake_microphone, settings_file):
     settings_file.write_text(ANY_CLOCK)
-    return sound_machine(fake_microphone(speed=8))
+    return sound_machine(fake_microphone(speed=8, patient=True))
 
 
 def sound_machine(microphone):
@@ -105,7 +105,7 @@ def test_what_the_card_does(microphone, fault):
 
 def test_rotated_channels(fake_microphone, settings_file):
     settings_file.write_text(ANY_CLOCK)
-    microphone = sound_machine(fake_microphone("respeaker-6mic", speed=8))
+    microphone = sound_machine(fake_microphone("respeaker-6mic", speed=8, patient=True))
     microphone.set_room(np.roll(noise(1e-4, 8) * ([1] * 6 + [0, 0]), 2, axis=1))
     assert list(doctor(board="respeaker-6mic")) == ["rotated"]
 

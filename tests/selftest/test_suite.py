@@ -136,7 +136,7 @@ def test_a_fixture_is_read_back_as_it_was_written(tmp_path):
 
 def test_live_finds_a_dead_microphone_and_a_slip(site_only, fake_microphone, settings_file):
     settings_file.write_text(ANY_CLOCK)
-    microphone = fake_microphone(speed=8)
+    microphone = fake_microphone(speed=8, patient=True)
     microphone.set_room(quiet(2) * [1, 0, 1, 1])
     assert selftest("--live")["microphones"]["fault"] == "dead_channel"
     microphone.set_room(talk(quiet_s=0.5))
@@ -149,7 +149,7 @@ def test_record_opens_the_card_itself_and_says_when_the_device_disagrees(
     fake_microphone, settings_file
 ):
     settings_file.write_text(ANY_CLOCK)
-    microphone = fake_microphone("respeaker-usb-v2", speed=8)
+    microphone = fake_microphone("respeaker-usb-v2", speed=8, patient=True)
     microphone.set_room(talk("respeaker-usb-v2", quiet_s=0.5))
     assert command("record", "door", "--bearing", -160, "--subject", "S-1").status == 0
     fixture = load_fixture(paths.fixtures_folder() / "door.toml")
@@ -166,7 +166,7 @@ def test_record_opens_the_card_itself_and_says_when_the_device_disagrees(
 
 
 def test_a_recorded_vowel_must_keep_its_verdict(site_only, fake_microphone, start_service):
-    microphone = fake_microphone(speed=4)
+    microphone = fake_microphone(speed=4, patient=True)
     start_service(ANY_CLOCK)
     line = [*VOXPOST, "record", "aah", "--verdict", "rejected", "--seconds", "9", "--json"]
     with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as recording:

@@ -33,7 +33,7 @@ def clinic(fake_microphone, settings_file):
 
         def open_clinic(board="respeaker-4mic", settings=""):
             settings_file.write_text(ANY_CLOCK + settings)
-            microphone = fake_microphone(board, speed=SPEED)
+            microphone = fake_microphone(board, speed=SPEED, patient=True)
             service = stack.enter_context(local_service(load_setup(board=board)))
             client = Client(timeout_s=60)
             client.settled_status()
@@ -188,7 +188,7 @@ def test_a_script_that_joins_a_waiting_session_needs_no_enter(clinic):
 
 
 def test_a_crash_keeps_the_takes_and_the_session_resumes(fake_microphone, start_service):
-    microphone = fake_microphone(speed=SPEED)
+    microphone = fake_microphone(speed=SPEED, patient=True)
     service = start_service(ANY_CLOCK)
     with subject_answering(microphone, [vowel()] * 2):
         service.client.request("session", action="start", subject="S-1")

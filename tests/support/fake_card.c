@@ -8,6 +8,7 @@
  *   position  bytes of `audio` played so far, so that a reopened card goes on from there
  *   room      samples played, in a loop, whenever `audio` has run out
  *   busy, stall, broken, overrun   while present, that fault (overrun happens once)
+ *   patient   while present, the clock waits for a late reader, so the card never overruns
  *   mixer/NAME   "KIND MAXIMUM VALUE" for the control NAME; KIND is b, i or e
  */
 #include <alsa/asoundlib.h>
@@ -70,6 +71,11 @@ static snd_pcm_sframes_t pointer(snd_pcm_ioplug_t *io) {
     if (!has(mic->folder, "stall")) {
         long periods = (now_s() - mic->start_s) * io->rate * mic->speed / io->period_size;
         mic->produced = mic->speed ? periods * io->period_size : mic->taken + io->period_size;
+    }
+    long late = mic->produced - mic->taken - (long)io->buffer_size / 2;
+    if (late > 0 && mic->speed && has(mic->folder, "patient")) {
+        mic->produced -= late;
+        mic->start_s += (late - (double)io->period_size) / io->rate / mic->speed;
     }
     if (mic->produced - mic->taken >= (long)io->buffer_size) return -EPIPE;
     return mic->produced % io->buffer_size;

@@ -51,7 +51,7 @@ class FakeMicrophone:
 
     device = "fake"
 
-    def __init__(self, folder, plugin, board, **card):
+    def __init__(self, folder, plugin, board, patient=False, **card):
         self.board, self.folder, self.sysroot = board, folder / "fake", folder / "sysroot"
         self.card_id = (*board.card.ids, "Array")[0]
         self.environment = {
@@ -67,6 +67,7 @@ class FakeMicrophone:
         self.set_room(np.random.default_rng(0).normal(0, ROOM_NOISE_RMS, shape))
         for name, value in board.card.mixer:
             self.set_control(name, *(("b", 1, 1 - value) if type(value) is bool else ("i", 255, 9)))
+        self.fault("patient", patient)
         self.plug(**card)
 
     def plug(self, *, index=1, channels=None, bits=None, rate=RATE, speed=1.0, loop=False):
