@@ -108,7 +108,7 @@ def _quantise(values: Floats, tensor: dict[str, Any]) -> Array:
         return np.asarray(values, tensor["dtype"])
     limits = np.iinfo(tensor["dtype"])
     steps: Array = np.rint(values * (1 / scale) + zero_point)
-    return np.minimum(np.maximum(steps, limits.min), limits.max).astype(tensor["dtype"])  # type: ignore[no-any-return]
+    return np.minimum(np.maximum(steps, limits.min), limits.max).astype(tensor["dtype"])
 
 
 def _read(path: Path) -> bytes:

@@ -25,7 +25,7 @@ class _HelpFormatter(argparse.HelpFormatter):
 
 def dispatch(program: str, about: str, commands: ModuleType, argv: list[str]) -> int:
     """The exit status: 0 for success, 1 for a named fault, 2 for wrong usage."""
-    warnings.showwarning = lambda message, *_: complain(str(message))  # type: ignore[assignment]
+    warnings.showwarning = lambda message, *_: complain(str(message))
     try:
         status = _run(program, about, commands, argv)
         sys.stdout.flush()
