@@ -32,10 +32,10 @@ def test_noise_has_no_pitch_and_little_harmony():
 
 
 def test_any_rough_guess_gives_the_same_extent(rng):
-    powers = analysis.envelope(sounds.in_room(sounds.vowel()))
+    samples = sounds.in_room(sounds.vowel())
     for start, stop in np.array([0.8, 1.8]) * RATE + rng.integers(-2400, 2400, (10, 2)):
-        extent = analysis.exact_extent(powers, slice(int(start), int(stop)))
-        assert (extent.start, extent.stop) == pytest.approx((0.8 * RATE, 1.8 * RATE), abs=250)
+        extent = analysis.exact_extent(samples, slice(int(start), int(stop)))
+        assert (extent.start, extent.stop) == pytest.approx((0.82 * RATE, 1.78 * RATE), abs=150)
 
 
 @pytest.mark.native

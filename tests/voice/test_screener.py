@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+import soxr
 from scipy import signal
 
 from tests.voice import sounds
@@ -23,7 +24,7 @@ def echoing(samples, rt60_s, drr_db):
 
 
 def low_passed(samples, rate):
-    return signal.resample_poly(signal.resample_poly(samples, rate, RATE), RATE, rate)
+    return soxr.resample(soxr.resample(samples, RATE, rate), rate, RATE)
 
 
 def test_a_hoarse_voice_is_a_finding_and_a_clear_one_is_not(screener):
@@ -34,7 +35,7 @@ def test_a_hoarse_voice_is_a_finding_and_a_clear_one_is_not(screener):
     assert hoarse.verdict == "refer"
     assert clear.verdict in ("typical", "unsure")
     assert clear.snr_db == pytest.approx(35, abs=1)
-    assert clear.duration_s == pytest.approx(1, abs=0.04)
+    assert clear.duration_s == pytest.approx(1, abs=0.06)
     assert clear.cpps_db > hoarse.cpps_db + 5
     assert Screening.from_dict(json.loads(json.dumps(clear.as_dict(), allow_nan=False))) == clear
 
@@ -55,12 +56,23 @@ def test_a_hoarse_voice_is_a_finding_and_a_clear_one_is_not(screener):
         ("too_noisy", lambda: sounds.vowel() + sounds.hiss(RATE, 2)),
         ("too_echoic", lambda: sounds.in_room(echoing(sounds.vowel(2.0, jitter=0.005), 3, -12))),
         ("narrow_band", lambda: low_passed(sounds.in_room(sounds.vowel()), 8000)),
+        ("narrow_band", lambda: low_passed(sounds.in_room(sounds.vowel()), 11025)),
+        ("narrow_band", lambda: low_passed(sounds.vowel(), 8000) + sounds.hiss(RATE, 58)),
         ("narrow_band", lambda: low_passed(sounds.in_room(sounds.hoarse_vowel()), 8000)),
     ],
 )
 def test_a_bad_recording_is_rejected_with_its_cause(screener, cause, sound):
     result = screen_blocks(screener, [sound().astype(np.float32)])
     assert (result.verdict, result.cause, result.probability) == ("rejected", cause, None)
+
+
+def test_a_dark_voice_is_not_narrow_band(screener):
+    dark = signal.lfilter(*signal.butter(2, 1200, fs=RATE), sounds.vowel()).astype(np.float32)
+    assert screen_blocks(screener, [sounds.in_room(dark, snr_db=65)]).verdict != "rejected"
+
+
+def test_the_shortest_vowel_is_accepted(screener):
+    assert screen_blocks(screener, [sounds.in_room(sounds.vowel(0.36))]).verdict != "rejected"
 
 
 def test_an_ordinary_room_is_accepted(screener):

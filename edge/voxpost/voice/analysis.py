@@ -14,7 +14,7 @@ ENVELOPE_SAMPLES = RATE // 30  # two periods of the lowest voice
 SEARCH_SAMPLES = RATE // 5
 EDGE_POWER_RATIO = 0.2
 #: Left out at each end, so that how a vowel starts and stops, or was cut, counts for nothing.
-MARGIN_SAMPLES = RATE // 25
+MARGIN_SAMPLES = RATE // 40
 LONGEST_ANALYSIS_SAMPLES = 3 * RATE
 
 
@@ -40,23 +40,28 @@ class Analysis:
 
 
 def envelope(samples: Floats) -> Floats:
-    """The power around each sample. Differencing first deafens it to an offset and to rumble."""
+    """Entry n is the power of the 33 ms before sample n, up to when the last sample has left them.
+
+    Differencing first deafens it to an offset and to rumble.
+    """
     steps = samples[4:] - samples[:-4]
-    half = ENVELOPE_SAMPLES // 2
-    totals = np.cumsum(np.pad(steps * steps, (half + 3, ENVELOPE_SAMPLES - half + 1)), dtype=float)
+    totals = np.cumsum(np.pad(steps * steps, ENVELOPE_SAMPLES + 2), dtype=float)
     return np.asarray((totals[ENVELOPE_SAMPLES:] - totals[:-ENVELOPE_SAMPLES]) / ENVELOPE_SAMPLES)
 
 
-def exact_extent(powers: Floats, rough: slice) -> slice:
-    """Where the envelope is within 7 dB of the vowel's, so that any rough guess ends alike."""
-    extent = rough
+def exact_extent(samples: Floats, rough: slice) -> slice:
+    """Where the power is within 7 dB of the vowel's: the same from any rough guess, and whether
+    or not the file was trimmed.
+    """
+    powers, extent = envelope(samples), rough
+    first = max(rough.start - SEARCH_SAMPLES, 0)
     for _ in range(2):
-        threshold = EDGE_POWER_RATIO * median(powers[extent][::16])
-        first = max(rough.start - SEARCH_SAMPLES, 0)
+        threshold = EDGE_POWER_RATIO * median(powers[extent])
         loud = powers[first : rough.stop + SEARCH_SAMPLES] >= threshold
         runs = first + np.flatnonzero(np.diff(loud, prepend=False, append=False)).reshape(-1, 2)
         runs = runs[(runs[:, 1] > rough.start) & (runs[:, 0] < rough.stop)]
-        extent = slice(int(runs[0, 0]), int(runs[-1, 1])) if len(runs) else extent
+        if len(runs) and runs[-1, 1] - runs[0, 0] > ENVELOPE_SAMPLES:
+            extent = slice(int(runs[0, 0]), int(runs[-1, 1]) - ENVELOPE_SAMPLES)
     return extent
 
 

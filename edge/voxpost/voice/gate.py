@@ -6,15 +6,18 @@ from voxpost.arrays import Floats, decibels
 from voxpost.timing import RATE
 from voxpost.voice.perturbation import median
 
-SHORTEST_S = 0.33  # 0.35 s, less what a soft start and end take from the measured length
+SHORTEST_S = 0.295  # 0.35 s, less what a soft start and end take from the measured length
 MOST_CLIPPED_SHARE = 0.01
 LOWEST_SNR_DB = 10.0
-LOWEST_DECAY_DB = 15.0
-#: In log odds. The network's ear for a bad room decides alone only when it is sure.
-SURE_ODDS = 3.0
-#: In bands of 250 Hz: those below and above the edge of 8 kHz audio, and of 11 or 12 kHz audio.
-CLIFFS = ((slice(10, 15), slice(19, 27), 12.0), (slice(18, 21), slice(25, 28), 30.0))
-EMPTY_BAND_DB = -64.0
+#: In log odds. The network's ear for a bad room rejects only when it is sure.
+SURE_NOISE_ODDS, SURE_ECHO_ODDS = 3.0, 3.5
+#: A decay slower than this adds to the odds of echo, and a quicker one takes from them. It never
+#: decides alone, because a voice can fade out by itself.
+NEUTRAL_DECAY_DB, SLOWEST_DECAY_DB, ECHO_ODDS_A_DB = 14.0, 10.0, 0.5
+#: In bands of 250 Hz: where audio at 8 and at 11 kHz ends, and where our features do.
+EDGE_BANDS, TOP_BAND = (16, 22), 27
+DEEP_DROP_DB, SHARP_DROP_DB, FLAT_DB = 34.0, 13.0, 3.0
+EMPTY_BAND_DB = -66.0
 SLOPING_DB_A_BAND = 1.0
 TONE_SHARE = 0.995
 
@@ -49,12 +52,12 @@ def decay_db(samples: Floats, vowel: slice) -> float | None:
 def room_fault(
     snr: float | None, decay: float | None, noise_odds: float, echo_odds: float
 ) -> str | None:
-    """What was measured around the vowel comes first; a trimmed file has only the odds."""
-    if noise_odds > SURE_ODDS if snr is None else snr < LOWEST_SNR_DB:
+    """A trimmed file has no SNR and no decay, and is judged by the odds alone."""
+    if noise_odds > SURE_NOISE_ODDS if snr is None else snr < LOWEST_SNR_DB:
         return "too_noisy"
-    if echo_odds > SURE_ODDS if decay is None else echo_odds > 0 and decay < LOWEST_DECAY_DB:
-        return "too_echoic"
-    return None
+    if decay is not None:
+        echo_odds += ECHO_ODDS_A_DB * (NEUTRAL_DECAY_DB - max(decay, SLOWEST_DECAY_DB))
+    return "too_echoic" if echo_odds > SURE_ECHO_ODDS else None
 
 
 def spectrum_fault(core: Floats) -> str | None:
@@ -77,14 +80,18 @@ def line_share(spectrum: Floats, lines: int) -> float:
 
 
 def is_narrow_band(spectrum: Floats) -> bool:
-    """Whether a filter has cut the treble off. A voice's own treble dips and returns, or slopes."""
+    """Whether a filter has cut the treble off. A dark voice's treble is faint too, but slopes."""
     levels_db = decibels(spectrum.reshape(-1, BAND_BINS).sum(axis=1) / spectrum.sum())
-    for below, above, drop_db in CLIFFS:
-        treble_db = levels_db[above]
-        is_empty = treble_db.max() < min(EMPTY_BAND_DB, levels_db[below].max() - drop_db)
-        if is_empty and treble_db[0] - treble_db[-1] < SLOPING_DB_A_BAND * len(treble_db):
-            return True
-    return False
+    return any(_has_cliff(levels_db[:TOP_BAND], edge) for edge in EDGE_BANDS)
+
+
+def _has_cliff(levels_db: Floats, edge: int) -> bool:
+    """A deep drop or, in a faint recording, a sharp one onto the flat floor of its last bit."""
+    below, floor, above = levels_db[edge - 3 : edge], levels_db[edge + 1 :], levels_db[edge + 3 :]
+    is_deep = below.mean() - above[:3].max() > DEEP_DROP_DB
+    is_sloping = above[0] - above[-1] > SLOPING_DB_A_BAND * len(above)
+    is_sharp = below[1] - floor[0] > SHARP_DROP_DB and np.ptp(floor) < FLAT_DB
+    return bool(above.max() < EMPTY_BAND_DB and ((is_deep and not is_sloping) or is_sharp))
 
 
 def _block_powers(samples: Floats) -> Floats:

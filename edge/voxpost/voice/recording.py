@@ -16,8 +16,8 @@ from voxpost.voice.screening import Screening
 
 BEFORE_SAMPLES, AFTER_SAMPLES = RATE, RATE // 2
 KEPT_SAMPLES = LONGEST_SAMPLES + 2 * RATE
-#: The lowest bit rate of one channel, in kbit/s, at which each coding leaves the verdict alone.
-LOWEST_KBIT_S = {"MPEG_LAYER_III": 60, "MPEG_LAYER_II": 90, "VORBIS": 60, "OPUS": 60}
+#: The lowest bit rate, in kbit/s, at which each coding leaves the probability nearly alone.
+LOWEST_KBIT_S = {"MPEG_LAYER_III": 56, "MPEG_LAYER_II": 96, "VORBIS": 75, "OPUS": 56}
 TELEPHONE_CODINGS = ("ADPCM", "GSM", "G72", "DWVW_12")
 SILENT_POWER = 1e-8
 LOUDEST_HOPS = 6

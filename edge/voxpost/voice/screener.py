@@ -53,7 +53,7 @@ class Screener:
             raise VoxpostError("screening needs one channel of finite samples")
         vowel = slice(*vowel.indices(len(samples))[:2])
         if vowel.stop > vowel.start and len(samples) >= gate.SHORTEST_S * RATE:
-            vowel = analysis.exact_extent(analysis.envelope(samples), vowel)
+            vowel = analysis.exact_extent(samples, vowel)
         duration_s = max(vowel.stop - vowel.start, 0) / RATE
         faults = {
             "faulty_microphone": faulty_microphone,

@@ -45,9 +45,15 @@ SAVINGS = {
     "IMA ADPCM": Saving(subtype="IMA_ADPCM"),
 }
 CODINGS = {
-    **{f"MP3, level {x}": Saving(44100, "mp3", "MPEG_LAYER_III", x) for x in (0.3, 0.6, 0.8, 0.95)},
-    **{f"Vorbis, level {x}": Saving(44100, "ogg", "VORBIS", x) for x in (0.3, 0.6, 0.9)},
-    **{f"Opus, level {x}": Saving(48000, "ogg", "OPUS", x) for x in (0.6, 0.8, 0.92)},
+    f"{name}, {rate / 1000:g} kHz, level {level}": Saving(rate, suffix, subtype, level)
+    for name, suffix, subtype, rate, levels in (
+        ("MP3", "mp3", "MPEG_LAYER_III", 44100, (0.3, 0.6, 0.8)),
+        ("MP3", "mp3", "MPEG_LAYER_III", RATE, (0.1, 0.4, 0.7)),
+        ("Vorbis", "ogg", "VORBIS", 44100, (0.3, 0.6, 0.9)),
+        ("Vorbis", "ogg", "VORBIS", RATE, (0.2, 0.6)),
+        ("Opus", "ogg", "OPUS", 48000, (0.8, 0.87, 0.95)),
+    )
+    for level in levels
 }
 
 

@@ -35,7 +35,8 @@ def screening_card(
         ),
         data=(
             f"{speakers.census(voices)}, each heard {len(HEARINGS)} ways "
-            "through simulated rooms, noises, microphones and beams. The labels are the data's own."
+            "through simulated rooms, noises, microphones, beams and codecs. The labels are the "
+            "data's own."
         ),
         credits=[corpus.CREDITS[name] for name in corpora],
         command=command,

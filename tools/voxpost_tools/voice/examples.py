@@ -30,10 +30,11 @@ CONDITIONS = {
     "noisy": Condition((-4, 25), (-6, 6)),
     "echoic": Condition((-15, -4), (20, 45), (1.6, 3.0)),
 }
-#: How each voice is heard. The last two teach only what a bad room sounds like.
-HEARINGS = np.array(
-    ["clean", *["booth"] * 2, *["near"] * 4, *["far"] * 5, "rough", "noisy", "echoic"]
-)
+#: How often each voice is heard in each way. Noisy and echoic teach only what a bad room is like.
+COUNTS = {
+    "clean": 1, "booth": 2, "near": 4, "far": 5, "rough": 1, "noisy": 1, "echoic": 1, "coded": 2
+}  # fmt: skip
+HEARINGS = np.repeat(list(COUNTS), list(COUNTS.values()))
 USABLE = ~np.isin(HEARINGS, ["noisy", "echoic"])
 COLOURED_SHARE = 0.6
 SPEED_SPREAD = 0.04
@@ -69,15 +70,15 @@ def read_vowel(path: Path) -> Floats:
     spans = [slice(vowel.start_sample, vowel.end_sample) for vowel in found]
     if len(samples) >= gate.SHORTEST_S * RATE:
         rough = max(spans, key=lambda span: span.stop - span.start, default=slice(0, len(samples)))
-        extent = analysis.exact_extent(analysis.envelope(samples), rough)
+        extent = analysis.exact_extent(samples, rough)
         if extent.stop - extent.start >= gate.SHORTEST_S * RATE and np.ptp(samples[extent]):
-            return samples[max(extent.start - RATE // 50, 0) : extent.stop + RATE // 50]
+            return samples[max(extent.start - RATE // 25, 0) : extent.stop + RATE // 25]
     raise VoxpostError(f"{path}: holds no vowel of 0.35 s or more; leave it out")
 
 
 def describe(heard: Heard) -> tuple[Floats, Floats]:
     """The features and the measures, by the steps that the screener takes."""
-    extent = analysis.exact_extent(analysis.envelope(heard.samples), heard.vowel)
+    extent = analysis.exact_extent(heard.samples, heard.vowel)
     is_whole = extent.stop - extent.start >= gate.SHORTEST_S * RATE
     analysed = analysis.analyse(analysis.core(heard.samples[extent if is_whole else heard.vowel]))
     measures, bands = analysed.measures(), gsts.summarise(analysed.changes, RATE)
@@ -95,8 +96,9 @@ def _hear_every_way(data: Path | None, voice: Voice) -> tuple[Floats, Floats]:
 
 
 def _hear(rng: Random, vowel: Floats, name: str, data: Path | None) -> Heard:
-    if name == "clean":
-        return Heard(vowel, slice(0, len(vowel)))
+    if name in ("clean", "coded"):
+        samples = vowel if name == "clean" else hearing.through_coding(rng, vowel)
+        return Heard(samples, slice(0, min(len(vowel), len(samples))))
     restyled = hearing.restyled(rng, vowel, 1 + rng.uniform(-SPEED_SPREAD, SPEED_SPREAD))
     samples, place = hearing.hear(rng, restyled, CONDITIONS[name], data)
     is_coloured = rng.random() < COLOURED_SHARE

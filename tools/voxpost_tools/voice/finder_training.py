@@ -12,7 +12,7 @@ from voxpost.arrays import Flags, Floats
 from voxpost.audio.files import read_mono
 from voxpost.kernels.steadiness import FEATURE_COUNT, Steadiness
 from voxpost.timing import HOP_SAMPLES, RATE
-from voxpost.voice import finder
+from voxpost.voice import finder, gate
 from voxpost.voice.perturbation import find_cycles
 from voxpost_tools import corpus, export
 from voxpost_tools.parallel import parallel_map
@@ -22,11 +22,11 @@ from voxpost_tools.voice.examples import seeded
 from voxpost_tools.voice.networks import fit_dense
 
 CORPORA = ("voice/svd", "speech/librispeech", "speech/emodb")
-HEARINGS = 8
+HEARINGS, HARD_HEARINGS = 5, 24
 HOPS_A_VOWEL = 8
-#: Vowels this short or this hoarse are the ones that get missed, so they are heard more often.
-HARD_S, HARD_HNR_DB = 0.6, 6.0
-SYNTHETIC_BATCHES = 80
+#: Vowels this short, hoarse or tone-like are the ones that get missed, so they are heard more.
+HARD_S, HARD_HNR_DB, HARD_LINE_SHARE = 0.6, 6.0, 0.82
+SYNTHETIC_BATCHES = 70
 HIDDEN_UNITS = (64, 24)
 EPOCHS = 20
 DECAY = 2e-5
@@ -77,16 +77,23 @@ def fit(examples: Examples, path: Path, *, overwrite: bool = False) -> None:
 
 def _vowel_examples(data: Path, paths: tuple[Path, Path]) -> Examples:
     rng, (voice, talk) = seeded(paths[0], "finder"), map(read_mono, paths)
-    is_hard = len(voice) < HARD_S * RATE or find_cycles(voice).frame_hnr_db.mean() < HARD_HNR_DB
-    hearings = 3 * HEARINGS if is_hard else HEARINGS - 2
+    hearings = HARD_HEARINGS if _is_hard(voice) else HEARINGS
     heard = [streams.vowel_stream(rng, voice, talk, data) for _ in range(hearings)]
     trimmed = streams.Stream(np.pad(voice, (0, 3 * HOP_SAMPLES)), vowel=slice(0, len(voice)))
     return _examples([trimmed, *heard])
 
 
+def _is_hard(voice: Floats) -> bool:
+    return bool(
+        len(voice) < HARD_S * RATE
+        or find_cycles(voice).frame_hnr_db.mean() < HARD_HNR_DB
+        or gate.line_share(gate.mean_spectrum(voice), 1) > HARD_LINE_SHARE
+    )
+
+
 def _speech_examples(data: Path, path: Path) -> Examples:
     rng, talk = seeded(path, "finder"), read_mono(path)
-    heard = [streams.speech_stream(rng, talk, data) for _ in range(HEARINGS - 2)]
+    heard = [streams.speech_stream(rng, talk, data) for _ in range(HEARINGS)]
     return _examples([streams.Stream(talk, speech=slice(0, len(talk))), *heard])
 
 

@@ -1,11 +1,13 @@
 """A voice as the device would hear it: through a room, noise, a microphone and perhaps the beam."""
 
+import io
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import soundfile
 from scipy import fft, signal
 
 from voxpost.arrays import Floats
@@ -24,6 +26,13 @@ TEST_NOISE = "air_conditioner"
 CENTRE_MICROPHONE = 6
 SYNTHETIC_NOISES = 36
 BEAM_SHARE = 0.4
+#: Format, subtype, and the range of libsndfile's compression level.
+CODINGS = (
+    ("WAV", "ULAW", None),
+    ("WAV", "PCM_U8", None),
+    ("MP3", "MPEG_LAYER_III", (0.1, 0.6)),
+    ("OGG", "VORBIS", (0.2, 0.7)),
+)
 
 
 @dataclass(frozen=True)
@@ -70,6 +79,17 @@ def through_microphone(rng: Random, samples: Floats) -> Floats:
     low_cut = 1j * hertz / (1j * hertz + np.float32(np.exp(rng.uniform(np.log(15), np.log(150)))))
     spectrum = fft.rfft(samples, size) * low_cut * gains.astype(np.float32)
     return np.asarray(fft.irfft(spectrum, size)[: len(samples)], np.float32)
+
+
+def through_coding(rng: Random, samples: Floats) -> Floats:
+    """Saved to a file of few bits, and read back."""
+    kind, subtype, levels = CODINGS[rng.integers(len(CODINGS))]
+    scaled = samples * (rng.uniform(0.4, 0.9) / np.abs(samples).max())
+    level = rng.uniform(*levels) if levels else None
+    soundfile.write(
+        file := io.BytesIO(), scaled, RATE, subtype, format=kind, compression_level=level
+    )
+    return np.asarray(soundfile.read(io.BytesIO(file.getvalue()), dtype="float32")[0])
 
 
 def restyled(rng: Random, voice: Floats, speed: float) -> Floats:
@@ -139,8 +159,6 @@ def _synthetic_noises() -> list[Floats]:
 
 @cache
 def _measured_responses(data: Path) -> list[Floats]:
-    import soundfile
-
     rows = corpus.recordings(data, "rooms/r3vival")
     paths = [row.path for row in rows if float(row.columns["distance_m"]) == 1.5]
     return [soundfile.read(path, dtype="float32")[0][:, CENTRE_MICROPHONE] for path in paths]

@@ -33,6 +33,8 @@ def vowel_stream(rng: Random, voice: Floats, talk: Floats, data: Path) -> Stream
     if rng.random() < 0.1:
         voice = _roughened(rng, voice)
     if rng.random() < 0.2:
+        voice = _with_more_bass(rng, voice)
+    if rng.random() < 0.2:
         voice = voice[: int(rng.uniform(0.36, 0.6) * RATE)]
     before = after = np.zeros(0, np.float32)
     if len(voice) > 0.8 * RATE and rng.random() < 0.3:
@@ -87,6 +89,12 @@ def buzz(rng: Random, count: int, pitch_hz: float | None = None) -> Floats:
     orders = orders[orders * pitch_hz < RATE / 2]
     gains = rng.lognormal(0, rng.uniform(0, 0.5), len(orders)) / orders ** rng.uniform(0.3, 2)
     return _periodic(gains, orders, np.full(count, pitch_hz))
+
+
+def _with_more_bass(rng: Random, voice: Floats) -> Floats:
+    """A breathy voice, on a room's resonance, is nearly all first harmonic. It is still no hum."""
+    bass = signal.lfilter(*signal.butter(2, rng.uniform(200, 400), fs=RATE), voice)
+    return np.asarray(voice + 10 ** rng.uniform(0, 1) * bass, np.float32)
 
 
 def _roughened(rng: Random, voice: Floats) -> Floats:
