@@ -30,7 +30,7 @@ VERDICTS = ("typical", "refer", "unsure")
 
 @pytest.fixture
 def microphone(fake_microphone):
-    return fake_microphone(speed=3)
+    return fake_microphone(speed=3, patient=True)
 
 
 def test_by_default_a_bystander_leaves_no_verdict_no_audio_and_no_port(microphone, start_service):
@@ -190,7 +190,7 @@ def test_odd_requests_are_refused_by_name_and_the_service_goes_on(microphone, st
 def test_the_button_starts_a_session_and_the_leds_go_dark_for_the_vowel(
     fake_microphone, settings_file, panel_hardware
 ):
-    microphone = fake_microphone("respeaker-6mic", speed=3)
+    microphone = fake_microphone("respeaker-6mic", speed=3, patient=True)
     panel_hardware.attach(microphone.sysroot)
     settings_file.write_text(ANY_CLOCK)
 

@@ -34,6 +34,13 @@ def descriptors(service):
     return min(time.sleep(0.02) or len(list(folder.iterdir())) for _ in range(10))
 
 
+def resident_mib(service):
+    """A median, because one reading may fall in the middle of a screening."""
+    return (
+        np.median([time.sleep(0.05) or service.figure("status", "VmRSS") for _ in range(21)]) / 1024
+    )
+
+
 def test_events_flow_again_soon_after_each_unplug(fake_microphone, start_service):
     microphone, rng = fake_microphone(), random.Random(0)
     microphone.set_room(talk(seconds=8, quiet_s=0))
@@ -96,7 +103,7 @@ def test_a_long_replay_takes_no_more_memory_or_descriptors(fake_microphone, star
     def after(audio_s):
         while service.client.status()["pipeline"]["time_s"] < audio_s:
             time.sleep(0.25)
-        return service.figure("status", "VmRSS") / 1024, descriptors(service)
+        return resident_mib(service), descriptors(service)
 
     (early_mib, early_count), (late_mib, late_count) = after(WARM_UP_S), after(REPLAY_S)
     peak_mib = service.figure("status", "VmHWM") / 1024
@@ -131,11 +138,10 @@ def test_an_idle_service_writes_nothing_and_no_thread_spins(
     before = counters()
     time.sleep(IDLE_S)
     to_disk, written, cpu_s = counters() - before
-    resident_mib = service.figure("status", "VmRSS") / 1024
     threads = service.figure("status", "Threads")
     print(
         f"{IDLE_S} s idle: {max(to_disk, written):.0f} bytes written, {cpu_s / IDLE_S:.2%} of a "
-        f"core, {threads} threads, {resident_mib:.1f} MiB resident"
+        f"core, {threads} threads, {resident_mib(service):.1f} MiB resident"
     )
     assert max(to_disk, written) < 2**20 * IDLE_S / 3600
     assert cpu_s < 0.1 * IDLE_S

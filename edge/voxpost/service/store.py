@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 # A result with its vowel takes under 1 MiB.
 FULL_BELOW_BYTES = 2 << 20
+CACHE_KIB = 256
 STATE_BY_ERRNO = {errno.ENOSPC: "disk_full", errno.EDQUOT: "disk_full", errno.EROFS: "read_only"}
 
 
@@ -81,6 +82,8 @@ class Store:
         with database.store_errors(self._path):
             database.create_database(self._path)
             self._connection = connection = database.connect(self._path)
+            # The service only appends, so SQLite's 2 MiB cache would fill with pages never read.
+            connection.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
             if (
                 not self._verified
                 and connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok"
