@@ -15,9 +15,10 @@ SURE_NOISE_ODDS, SURE_ECHO_ODDS = 3.0, 3.5
 #: decides alone, because a voice can fade out by itself.
 NEUTRAL_DECAY_DB, SLOWEST_DECAY_DB, ECHO_ODDS_A_DB = 14.0, 10.0, 0.5
 #: In bands of 250 Hz: where audio at 8 and at 11 kHz ends, and where our features do.
-EDGE_BANDS, TOP_BAND = (16, 22), 27
+EDGE_BANDS, TOP_BAND = (16, 22), 28
 DEEP_DROP_DB, SHARP_DROP_DB, FLAT_DB = 34.0, 13.0, 3.0
-EMPTY_BAND_DB = -66.0
+EMPTY_BAND_DB, HIGHEST_FLOOR_DB = -77.0, -66.0
+LEAKAGE_DB = -90.0  # what slopes below this is the window's skirt, and not the sound
 SLOPING_DB_A_BAND = 1.0
 TONE_SHARE = 0.995
 
@@ -81,17 +82,18 @@ def line_share(spectrum: Floats, lines: int) -> float:
 
 def is_narrow_band(spectrum: Floats) -> bool:
     """Whether a filter has cut the treble off. A dark voice's treble is faint too, but slopes."""
-    levels_db = decibels(spectrum.reshape(-1, BAND_BINS).sum(axis=1) / spectrum.sum())
+    shares = spectrum.reshape(-1, BAND_BINS).sum(axis=1) / spectrum.sum()
+    levels_db = decibels(shares)
     return any(_has_cliff(levels_db[:TOP_BAND], edge) for edge in EDGE_BANDS)
 
 
 def _has_cliff(levels_db: Floats, edge: int) -> bool:
     """A deep drop or, in a faint recording, a sharp one onto the flat floor of its last bit."""
     below, floor, above = levels_db[edge - 3 : edge], levels_db[edge + 1 :], levels_db[edge + 3 :]
-    is_deep = below.mean() - above[:3].max() > DEEP_DROP_DB
-    is_sloping = above[0] - above[-1] > SLOPING_DB_A_BAND * len(above)
-    is_sharp = below[1] - floor[0] > SHARP_DROP_DB and np.ptp(floor) < FLAT_DB
-    return bool(above.max() < EMPTY_BAND_DB and ((is_deep and not is_sloping) or is_sharp))
+    is_sloping = above[1] - max(above[-1], LEAKAGE_DB) > SLOPING_DB_A_BAND * len(above)
+    is_deep = below.mean() - above[:4].mean() > DEEP_DROP_DB and above[1:6].max() < EMPTY_BAND_DB
+    is_floor = np.ptp(floor) < FLAT_DB and floor.max() < HIGHEST_FLOOR_DB
+    return bool((is_deep and not is_sloping) or (is_floor and below[1] - floor[0] > SHARP_DROP_DB))
 
 
 def _block_powers(samples: Floats) -> Floats:
