@@ -75,7 +75,9 @@ def test_a_session_survives_a_dropped_connection_and_repeats_a_take(
         terminal.wait_for("Vowel 2 of 3")
     assert service.client.status()["session"]["vowels"] == 1
     with in_terminal(tmp_path, "session", "--resume", 1) as terminal:
-        terminal.wait_for("Vowel 2 of 3")
+        assert "Session 1: S-1" in terminal.wait_for("Vowel 2 of 3")
+        microphone.play(held_vowel("respeaker-4mic", 200, 1.5))
+        terminal.wait_for("If that was the subject, type l")
         with subject_answering(microphone, [held_vowel(*VOWEL)] * 2):
             microphone.play(held_vowel(*VOWEL))
             assert "Verdict" not in terminal.wait_for("Press Enter for the result")
@@ -90,11 +92,13 @@ def test_a_session_survives_a_dropped_connection_and_repeats_a_take(
 
 
 @pytest.mark.native
-def test_ctrl_c_ends_a_session_quietly(fake_microphone, start_service, tmp_path):
+def test_ctrl_c_ends_a_session_and_says_how_to_carry_on(fake_microphone, start_service, tmp_path):
     fake_microphone(speed=6, patient=True)
     start_service(ANY_CLOCK)
     with in_terminal(tmp_path, "session", "--subject", "S-1") as terminal:
         terminal.wait_for("count slowly to five")
         terminal.type("C-c")
-        assert "Traceback" not in terminal.wait_for("exit status 130")
+        screen = terminal.wait_for("exit status 130")
+    assert "Traceback" not in screen
+    assert "voxpost session --resume 1" in screen
     wait_until(lambda: rows("SELECT * FROM results WHERE state = 'interrupted'"))

@@ -41,11 +41,14 @@ def result_table(results: Iterable[Record]) -> Iterator[str]:
         yield "? the device's clock was not set, so this time may be wrong\n"
 
 
+def whose_and_when(result: Record) -> str:
+    return f"{result['id']}: {result['subject'] or 'no subject'}, {local_minute(result)}"
+
+
 def result_line(result: Record) -> str:
     """A result in a few words."""
-    whose = result["subject"] or "no subject"
-    parts = (whose, local_minute(result), result["verdict"], STATES.get(result["state"]))
-    return f"{result['id']}: {', '.join(filter(None, parts))}"
+    parts = (whose_and_when(result), result["verdict"], STATES.get(result["state"]))
+    return ", ".join(filter(None, parts))
 
 
 def result_page(result: Record) -> str:

@@ -1,14 +1,17 @@
 """Following a guided session at a terminal. The session itself runs in the service."""
 
 import re
+import sys
 from contextlib import suppress
 
 from voxpost.cli import session_view
 from voxpost.cli.console import complain
 from voxpost.cli.terminal import DIM, LiveLine, paragraph, show, typed
 from voxpost.errors import VoxpostError
-from voxpost.service.client import Client, Subscription
+from voxpost.service.client import Client, NotRunningError, Subscription
+from voxpost.service.database import open_database
 from voxpost.service.protocol import Message
+from voxpost.service.queries import load_result
 
 DISCARD = re.compile(r"d\s*(\d{0,6})")
 ACTIONS = {"": "next", "l": "locate", "q": "stop"}
@@ -27,18 +30,24 @@ class SessionConsole:
         """Start or resume a session, and follow it. Returns the event of its end."""
         with self._client.subscribe("events", "snapshots") as subscription:
             session = self._client.request("session", paced=self._paced, **request)
+            resume = session_view.how_to_resume(session["result"])
             try:
                 self._introduce(session)
                 return self._follow(subscription, session)
-            except (KeyboardInterrupt, BrokenPipeError):
+            except (KeyboardInterrupt, BrokenPipeError) as interruption:
                 # Not on a hang-up: then the LEDs go on guiding, and `--resume` joins again.
                 with suppress(VoxpostError):
                     self._client.request("session", action="stop")
+                if isinstance(interruption, KeyboardInterrupt):
+                    print(f"\nStopped. {resume}", file=sys.stderr)
                 raise
+            except NotRunningError as error:
+                raise VoxpostError(f"{error}; the takes are kept. {resume}") from None
 
     def _introduce(self, session: Message) -> None:
         if not (self._as_json or self._step):
-            print(session_view.where_to_sit(session))
+            with open_database() as database:
+                print(session_view.where_to_sit(session, load_result(database, session["result"])))
             if self._paced:
                 print(paragraph(session_view.KEYS, DIM))
         self._step = ""
@@ -61,9 +70,12 @@ class SessionConsole:
             if message["step"] == self._step == "room":
                 return  # the reply to our request has said so already
             self._step = message["step"] if message["step"] != "discarded" else self._step
-            self._last_take = message["take"] if message["step"] == "take" else self._last_take
+            if message["step"] in ("take", "discarded"):
+                self._last_take = message["take"] if message["step"] == "take" else None
         words, style = session_view.session_words(message, self._step)
         if words:
+            if self._paced and message.get("phase") == "wrong_bearing":
+                words += f" {session_view.WRONG_SEAT}"
             self._live.set("")
             show(message, paragraph(words, style), as_json=self._as_json)
 

@@ -1,8 +1,9 @@
 """What a guided session says to the operator at each step."""
 
-from voxpost.cli.result_view import take_quality
+from voxpost.cli.result_view import take_quality, whose_and_when
 from voxpost.cli.terminal import BOLD, GREEN, YELLOW, bar, paragraph
 from voxpost.service.protocol import Message
+from voxpost.service.queries import Record
 
 AIM_S = 3.0
 BAR_WIDTH = 24
@@ -23,6 +24,7 @@ NOT_COUNTED = {
     "before_prompt": "That began too early, and is not counted. Try again.",
     "wrong_bearing": "That came from another direction than the subject's, and is not counted.",
 }
+WRONG_SEAT = "If that was the subject, type l and press Enter to find them again."
 ENDINGS = {
     "done": "Finished.",
     "stopped": "Stopped.",
@@ -33,14 +35,19 @@ ENDINGS = {
 }
 
 
-def where_to_sit(session: Message) -> str:
+def where_to_sit(session: Message, result: Record) -> str:
+    """It names the subject, so that a mistyped code or number shows before anyone sings."""
     place = (
         "" if session["seat_deg"] is None else f" at {round(session['seat_deg']) % 360} degrees,"
     )
     return paragraph(
-        f"Session {session['result']}. Seat the subject{place} facing the device, with their mouth "
-        "about 30 cm from it. Keep to one side yourself, well away from that line."
+        f"Session {whose_and_when(result)}. Seat the subject{place} facing the device, with their "
+        "mouth about 30 cm from it. Keep to one side yourself, well away from that line."
     )
+
+
+def how_to_resume(result_id: int) -> str:
+    return f"To carry on: voxpost session --resume {result_id}"
 
 
 def session_words(message: Message, step: str) -> tuple[str | None, str | None]:
@@ -51,8 +58,8 @@ def session_words(message: Message, step: str) -> tuple[str | None, str | None]:
         case {"event": "vowel", "phase": phase} if step == "prompt":
             return NOT_COUNTED.get(phase), YELLOW
         case {"event": "state", "state": "running"}:
-            return "The device is working again.", GREEN
-        case {"event": "state" | "error", "reason": reason}:
+            return "The device is working.", GREEN
+        case {"event": "state" | "error", "reason": reason} if reason:
             return f"Fault: {reason}", YELLOW
     return None, None
 
@@ -83,7 +90,7 @@ def _step_words(message: Message) -> tuple[str | None, str | None]:
         case {"step": "take", "take": number, "rejection": reason}:
             return f"Take {number} must be repeated. {reason}", YELLOW
         case {"step": "discarded", "take": number, "cause": cause}:
-            why = "" if cause == "asked" else ": it came from another direction than this one"
+            why = "" if cause == "asked" else ": it came from another direction"
             return f"Take {number} is discarded{why}.", YELLOW
         case {"step": "end", "ending": ending}:
             return ENDINGS[ending], None

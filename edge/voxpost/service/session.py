@@ -60,6 +60,8 @@ class Sessions:
 
     def press(self) -> None:
         """The button starts a session, or does what Enter does in one that is under way."""
+        if self._guide and self._guide.abandoned:
+            self._end("stopped")  # or the next person's vowels would finish it
         if self._guide:
             self._advance(Guide.go_on)
         else:

@@ -4,7 +4,8 @@ room -> seat* -> locate -> ready* -> prompt <-> rest
 
 A paced session waits at the steps marked * until the operator goes on. A session that is not
 paced cannot tell the operator's talk from the subject's, so it skips `locate` too: unless it was
-given a seat, it wants all its vowels in a row from one direction.
+given a seat, it wants all its vowels in a row from one direction. Either way, the takes that
+count at the end come from one place.
 """
 
 import itertools
@@ -29,6 +30,7 @@ MAX_ATTEMPTS = 12
 PATIENCE_S = 60.0
 PATIENCE_WITH_OPERATOR_S = 600.0
 LOCATE_PATIENCE_S = 20.0
+ABANDONED_S = 15.0
 
 _prompt_ids = itertools.count(1)
 
@@ -50,12 +52,20 @@ class Guide:
         """It names no subject and no verdict."""
         return {
             "result": self.result["id"],
+            "result_time": self.result["time"],
             "started_by": self.result["started_by"],
             "step": self._step,
             "vowels": self.result["vowels"],
             "wanted": WANTED_VOWELS,
             "seat_deg": self._seat_deg,
         }
+
+    @property
+    def abandoned(self) -> bool:
+        """Whether whoever pressed the button has left a prompt standing, and may have gone."""
+        unattended = self.result["started_by"] == "button" and not self._paced
+        unanswered = self._step == "prompt" and time.monotonic() - self._entered_s >= ABANDONED_S
+        return unattended and unanswered
 
     def announce(self, step: str, **facts: Any) -> None:
         when = {"event": "session", "time_s": self._stream_s()}
@@ -100,8 +110,8 @@ class Guide:
         if self._step != "prompt" or event.prompt_id != self._prompt_id:
             return
         rejected = event.screening.verdict == "rejected"
-        if not rejected:
-            self._drop_other_voices(event.azimuth_deg)
+        # After a rejected take too: the subject's may all be rejected, and the operator's not.
+        self._drop_other_voices(event.azimuth_deg if self._seat_deg is None else self._seat_deg)
         number = self._desk.recorder.add_take(self.result["id"], event)
         self._settle()
         self._attempts += 1
@@ -166,13 +176,12 @@ class Guide:
             self.relocate()
 
     def _drop_other_voices(self, azimuth_deg: float | None) -> None:
-        if self._seat_deg is not None or azimuth_deg is None or not self._attempts:
+        """A subject who has moved repeats a vowel; that is better than scoring someone else's."""
+        if azimuth_deg is None:
             return
-        # Takes from an earlier sitting stay: the subject may have sat down somewhere else.
-        first = self.result["takes"][-self._attempts]["number"]
         for take in counted_takes(self.result):
-            known = take["number"] >= first and take["azimuth_deg"] is not None
-            if known and degrees_apart(take["azimuth_deg"], azimuth_deg) > Prompt.tolerance_deg:
+            then_deg = take["azimuth_deg"]
+            if then_deg is not None and degrees_apart(then_deg, azimuth_deg) > Prompt.tolerance_deg:
                 self.discard(take["number"], cause="other_voice")
 
     def _settle(self) -> None:

@@ -17,6 +17,7 @@ from contextlib import suppress
 from voxpost.cli import console, options
 from voxpost.cli.result_view import result_page
 from voxpost.cli.session_console import SessionConsole
+from voxpost.cli.session_view import how_to_resume
 from voxpost.cli.terminal import BOLD, paragraph, show, typed
 from voxpost.errors import VoxpostError
 from voxpost.service.client import Client, open_service
@@ -91,7 +92,6 @@ def _repeat(guide: SessionConsole, end: Message, take: int) -> Message:
 def _show_result(end: Message, *, as_json: bool) -> None:
     with open_database() as database:
         result = load_result(database, end["result"])
-    done = end["ending"] == "done"
-    then = f"report {result['id']}" if done else f"session --resume {result['id']}"
-    text = f"\n{result_page(result)}\n\n{'Next' if done else 'To carry on'}: voxpost {then}"
-    show({"event": "result", **result}, text, as_json=as_json)
+    done, number = end["ending"] == "done", result["id"]
+    then = f"Next: voxpost report {number}" if done else how_to_resume(number)
+    show({"event": "result", **result}, f"\n{result_page(result)}\n\n{then}", as_json=as_json)
