@@ -5,6 +5,7 @@ from datetime import datetime
 
 import pytest
 
+from tests.support.commands import voxpost
 from tests.support.operator import HIGH, LOW, command, stored_session
 from voxpost.report.exports import spreadsheet_text
 from voxpost.service.database import open_database
@@ -54,7 +55,7 @@ def test_the_verdict_is_the_median_and_a_contradiction_is_unsure():
 def test_discarding_works_the_verdict_out_again_and_one_vowel_gives_none():
     number = stored_session(HIGH, LOW, HIGH)
     assert shown(number, "--discard", 2)["verdict"] == "refer"
-    assert shown(number, "--discard", 1)["cause"] == "one_vowel"
+    assert shown(number, "--discard", 1)["cause"] == "too_few_vowels"
     assert shown(number, "--discard", 3)["verdict"] is None
     assert "has no take 4" in command("results", number, "--discard", 4).err
 
@@ -63,8 +64,28 @@ def test_a_subject_and_an_age_can_be_given_later_and_corrected():
     number = stored_session(HIGH, HIGH, HIGH)
     child = shown(number, "--assign", "Wrongcode", "--age", 9, "--sex", "Female")
     assert (child["subject"], child["sex"], child["cause"]) == ("Wrongcode", "f", "child")
-    assert shown(number, "--assign", "S-9", "--age", 49)["verdict"] == "refer"
+    assert shown(number, "--assign", "S-9", "--age", 49, "--force")["verdict"] == "refer"
     assert not any(b"Wrongcode" in path.read_bytes() for path in state_folder().iterdir())
+
+
+def test_a_mistyped_number_takes_no_result_from_its_subject():
+    stored_session(LOW, LOW, subject="S-1", notes="hers")
+    assert "belongs to S-1" in command("results", 1, "--assign", "S-2", "--notes", "his").err
+    kept = shown(1, "--assign", "s-1", "--age", 30)
+    assert (kept["subject"], kept["notes"], kept["age_years"]) == ("S-1", "hers", 30)
+
+
+@pytest.mark.parametrize("typed", ["S\u20131", "\uff33\uff0d\uff11", "\u200eS-1\u200b"])
+def test_a_code_that_looks_the_same_is_the_same_subject(typed):
+    stored_session(LOW, LOW, subject="S-1")
+    assert shown(stored_session(LOW, LOW), "--assign", typed)["subject"] == "S-1"
+    assert listed("--subject", typed) == [1, 2]
+
+
+def test_wide_letters_are_folded_by_their_width():
+    stored_session(LOW, LOW, notes="嘶" * 100)
+    lines = [line for line in command("results", 1).out.splitlines() if "嘶" in line]
+    assert [line.count("嘶") for line in lines] == [33, 33, 33, 1]
 
 
 def test_another_models_result_is_not_judged_by_this_one():
@@ -73,6 +94,7 @@ def test_another_models_result_is_not_judged_by_this_one():
         database.execute("""UPDATE results SET models = '{"voice": "old", "direction": ""}'""")
     assert "no longer in use" in command("results", number, "--discard", 2).err
     assert not any(take["discarded"] for take in shown(number)["takes"])
+    assert shown(number, "--assign", "S-1", "--age", 40)["subject"] == "S-1"
 
 
 @pytest.mark.parametrize(
@@ -128,6 +150,13 @@ def test_an_export_replaces_nothing_unasked_and_never_the_store(tmp_path):
     assert (tmp_path / "r.csv").read_text() == "mine"
     assert command("results", "--csv", database_path(), "--force").status == 1
     assert listed() == [1]
+
+
+def test_an_export_to_standard_output_leaves_no_file(tmp_path):
+    stored_session(LOW, LOW, subject="Мария-3")
+    output = voxpost("results", "--csv", "-", cwd=tmp_path, encoding="utf-8-sig").stdout
+    assert [row["subject"] for row in csv.DictReader(output.splitlines())] == ["Мария-3"]
+    assert not (tmp_path / "-").exists()
 
 
 def test_an_export_streams(tmp_path):

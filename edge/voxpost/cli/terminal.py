@@ -7,11 +7,13 @@ import sys
 import textwrap
 from collections.abc import Mapping
 from typing import Any
+from unicodedata import east_asian_width
 
 from voxpost.cli.console import WIDTH, printable
 
 BOLD, DIM, RED, GREEN, YELLOW = "1", "2", "31", "32", "33"
 VERDICT_STYLES = {"typical": GREEN, "refer": RED, "unsure": YELLOW}
+SECOND_CELL = "\0"
 ERASE_LINE = "\r\x1b[K"
 
 
@@ -29,9 +31,14 @@ def paint(text: str, style: str | None) -> str:
 def labelled(label: str, text: str, column: int, style: str | None = None) -> str:
     """`text`, made harmless and folded to the right of `label`. `style` colours the text."""
     # A command or a path that is broken at a hyphen can no longer be copied.
-    lines = textwrap.wrap(printable(text), WIDTH - column, break_on_hyphens=False)
-    body = f"\n{' ' * column}".join(paint(line, style) for line in lines)
+    lines = textwrap.wrap(_by_cells(printable(text)), WIDTH - column, break_on_hyphens=False)
+    body = f"\n{' ' * column}".join(paint(line.replace(SECOND_CELL, ""), style) for line in lines)
     return label.ljust(column) + body
+
+
+def _by_cells(text: str) -> str:
+    """One character for each cell of the screen: a Chinese or Japanese letter takes two."""
+    return "".join(c + SECOND_CELL * (east_asian_width(c) in "WF") for c in text)
 
 
 def paragraph(text: str, style: str | None = None) -> str:

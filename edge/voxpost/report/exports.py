@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from voxpost.outputs import new_file
 from voxpost.service.paths import database_path
 from voxpost.service.queries import FIELDS, Record
 
+STANDARD_OUTPUT = Path("-")
 TYPED_FIELDS = ("subject", "notes", "board", "voice_model", "direction_model")
 MONTHS = "jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz]"
 # What a spreadsheet would take for a formula, number, date or truth value.
@@ -22,7 +24,11 @@ FORMULA_AFTER_SEMICOLON = re.compile(r';(?=[ "]*[-+=@])')
 
 @contextmanager
 def private_file(path: Path, *, overwrite: bool, encoding: str = "utf-8") -> Iterator[TextIO]:
-    """A new file of health data, which only its owner can read."""
+    """A new file of health data, which only its owner can read; or standard output."""
+    if path == STANDARD_OUTPUT:
+        with open(sys.stdout.fileno(), "w", encoding=encoding, newline="", closefd=False) as file:
+            yield file
+        return
     with new_file(path, overwrite=overwrite, inputs=[database_path()]) as draft:
         draft.chmod(0o600)
         with draft.open("w", encoding=encoding, newline="") as file:

@@ -17,7 +17,7 @@ CAUSE_WORDS = {
     "borderline": "Between the thresholds",
     "contradiction": "The vowels disagreed",
     "child": "A child",
-    "one_vowel": "Only one usable vowel",
+    "too_few_vowels": "Too few usable vowels",
     None: "No vowel was recorded",
 }
 

@@ -12,12 +12,13 @@ from voxpost.errors import VoxpostError
 from voxpost.service.queries import Record, counted_takes, load_result
 from voxpost.service.recorder import verdict_columns
 from voxpost.service.subjects import checked_person
-from voxpost.voice.screener import Screener, Screening
+from voxpost.voice.screener import YOUNGEST_YEARS, Screener, Screening
 
 WANTED_VOWELS = 3
 # One vowel alone has nothing to be checked against, and may not even be the subject's.
-FEWEST_VOWELS = 2
-ONE_VOWEL = "Only one usable vowel was recorded, which is too few for a verdict. Screen again."
+# With the button, only three in a row from one place tell the subject from a demonstration.
+FEWEST_VOWELS = {"unattended": 1, "command": 2, "button": WANTED_VOWELS}
+TOO_FEW = "Too few usable vowels were recorded for a verdict. Screen again."
 
 
 def settle(database: sqlite3.Connection, result_id: int, screener: Screener) -> Record:
@@ -45,9 +46,19 @@ def discard_take(database: sqlite3.Connection, result_id: int, number: object) -
     database.execute(query, [result_id, number])
 
 
-def describe_person(database: sqlite3.Connection, result_id: int, given: Mapping[str, Any]) -> None:
-    if person := checked_person(database, given):
-        update(database, result_id, **person)
+def describe_person(
+    database: sqlite3.Connection, result: Record, given: Mapping[str, Any], *, reassign: bool
+) -> None:
+    """A mistyped number must not take a result from its subject, so that needs `reassign`."""
+    person, owner = checked_person(database, given), result["subject"]
+    if owner and person.get("subject", owner) != owner and not reassign:
+        raise VoxpostError(f"result {result['id']} belongs to {owner}; --force changes that")
+    if person:
+        update(database, result["id"], **person)
+
+
+def age_changes_verdict(result: Record, age_years: float | None) -> bool:
+    return age_years is not None and (age_years < YOUNGEST_YEARS) != (result["cause"] == "child")
 
 
 def update(database: sqlite3.Connection, result_id: int, **values: Any) -> None:
@@ -69,7 +80,7 @@ def _combined(result: Record, screener: Screener) -> Screening | None:
     if not takes:
         return None
     combined = screener.combine(takes, age_years=result["age_years"])
-    guided = result["started_by"] != "unattended"
-    if guided and 0 < len(counted_takes(result)) < FEWEST_VOWELS and combined.cause != "child":
-        return replace(combined, verdict="unsure", cause="one_vowel", reason=ONE_VOWEL)
+    too_few = 0 < len(counted_takes(result)) < FEWEST_VOWELS[result["started_by"]]
+    if too_few and combined.cause != "child":
+        return replace(combined, verdict="unsure", cause="too_few_vowels", reason=TOO_FEW)
     return combined

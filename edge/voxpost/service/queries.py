@@ -58,7 +58,7 @@ def find_results(
     where, values = _where(database, selection)
     if last is not None:
         where = f"WHERE id IN (SELECT id FROM results {where} ORDER BY id DESC LIMIT ?)"
-        values.append(min(last, MAX_ID))
+        values.append(last)
     return _records(database, fields, where, values)
 
 

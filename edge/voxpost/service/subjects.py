@@ -11,6 +11,8 @@ MAX_SUBJECT_CHARACTERS = 64
 MAX_NOTES_CHARACTERS = 400
 MAX_AGE_YEARS = 120
 SEXES = {"f": "f", "female": "f", "m": "m", "male": "m"}
+# By Unicode category: every dash is a hyphen, and a mark of direction or width is nothing.
+LOOKALIKES = {"Pd": "-", "Cf": ""}
 SEX_NAMES = {"f": "female", "m": "male"}
 
 
@@ -35,12 +37,12 @@ def known_spelling(database: sqlite3.Connection, typed: object) -> str:
 
 
 def same_subject(stored: str | None, code: str) -> bool:
-    return stored is not None and stored.casefold() == code.casefold()
+    return stored is not None and _as_read(stored) == _as_read(code)
 
 
 def subject_code(typed: object) -> str:
     code = clean_text(typed, "a subject code", MAX_SUBJECT_CHARACTERS)
-    if not code:
+    if not _as_read(code):
         raise VoxpostError("the subject code is empty")
     return code
 
@@ -55,6 +57,14 @@ def clean_text(typed: object, what: str, limit: int) -> str:
     if any(unicodedata.category(character) in ("Cc", "Cs") for character in text):
         raise VoxpostError(f"{what} has a control character, or is not in UTF-8; type it again")
     return text
+
+
+def _as_read(code: str) -> str:
+    """Without what a keyboard or a word processor changes unseen: case, width, dashes, marks."""
+    if not code.isascii():
+        plain = unicodedata.normalize("NFKC", code)
+        code = "".join(LOOKALIKES.get(unicodedata.category(letter), letter) for letter in plain)
+    return code.casefold().strip()
 
 
 def _age(years: object) -> float:

@@ -11,12 +11,11 @@ examples:
 
 import argparse
 import sqlite3
-import sys
 from pathlib import Path
 
 from voxpost.cli import console, options
 from voxpost.errors import VoxpostError
-from voxpost.report.exports import private_file
+from voxpost.report.exports import STANDARD_OUTPUT, private_file
 from voxpost.report.result_page import result_page
 from voxpost.report.summary_page import Tally, summary_page
 from voxpost.service.database import open_database
@@ -25,7 +24,6 @@ from voxpost.service.settings import load_settings
 from voxpost.service.subjects import clean_text
 from voxpost.voice.screener import Screener
 
-STANDARD_OUTPUT = Path("-")
 MAX_SITE_CHARACTERS = 60
 
 
@@ -54,13 +52,11 @@ def run(args: argparse.Namespace) -> int:
             name, page = _summary(database, selection, site)
         else:
             name, page = _one_result(database, args.result, selection, site)
-    if args.output == STANDARD_OUTPUT:
-        sys.stdout.buffer.write(page.encode())
-        return 0
     path = args.output or Path(f"{name}.html")
     with private_file(path, overwrite=args.force) as file:
         file.write(page)
-    console.emit({"file": str(path)}, f"Wrote {path}", as_json=args.json)
+    if path != STANDARD_OUTPUT:
+        console.emit({"file": str(path)}, f"Wrote {path}", as_json=args.json)
     return 0
 
 

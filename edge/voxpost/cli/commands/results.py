@@ -20,7 +20,7 @@ from pathlib import Path
 from voxpost.cli import console, options, result_view
 from voxpost.cli.terminal import counted, paragraph, show
 from voxpost.errors import VoxpostError
-from voxpost.report.exports import export_csv, export_json_lines
+from voxpost.report.exports import STANDARD_OUTPUT, export_csv, export_json_lines
 from voxpost.service import queries
 from voxpost.service.client import service_status
 from voxpost.service.database import open_database, scrub, transaction
@@ -37,12 +37,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     option("--subject", metavar="CODE", help="this subject's")
     options.add_period_options(listing)
     option("--verdict", type=str.lower, choices=queries.VERDICTS, help="with this verdict")
-    option("--last", metavar="N", type=options.number_from(1, 1e9), help="only the newest N")
+    option("--last", metavar="N", type=options.number_from(1, 999_999), help="only the newest N")
     option("--all", action="store_true", help=f"on a terminal, list more than {SCREENFUL}")
     target = listing.add_mutually_exclusive_group().add_argument
-    target("--csv", metavar="FILE", type=Path, help="export for a spreadsheet")
+    target(
+        "--csv", metavar="FILE", type=Path, help="export for a spreadsheet; - is standard output"
+    )
     target("--jsonl", metavar="FILE", type=Path, help="export as JSON Lines")
-    console.add_force_option(parser)
+    replacing = "replace an existing output file, or a result's subject"
+    parser.add_argument("--force", action="store_true", help=replacing)
     changing = parser.add_argument_group("correcting one result")
     changing.add_argument("--assign", metavar="CODE", help="give it this subject")
     options.add_person_options(changing)
@@ -71,9 +74,12 @@ def run(args: argparse.Namespace) -> int:
 
 def _export(results: Iterator[Record], args: argparse.Namespace) -> None:
     path = args.csv or args.jsonl
+    if args.json and args.csv == STANDARD_OUTPUT:
+        raise VoxpostError("standard output can carry either the CSV or --json")
     count = (export_csv if args.csv else export_json_lines)(results, path, overwrite=args.force)
-    text = f"Wrote {counted(count, 'result')} to {path}"
-    console.emit({"file": str(path), "results": count}, text, as_json=args.json)
+    if path != STANDARD_OUTPUT:
+        text = f"Wrote {counted(count, 'result')} to {path}"
+        console.emit({"file": str(path), "results": count}, text, as_json=args.json)
 
 
 def _list(database: sqlite3.Connection, selection: Selection, args: argparse.Namespace) -> None:
@@ -97,15 +103,15 @@ def _amend(database: sqlite3.Connection, args: argparse.Namespace) -> None:
     from voxpost.service.settings import load_settings
     from voxpost.voice.screener import Screener
 
-    session = (service_status() or {}).get("session")
+    person, session = options.person(args, args.assign), (service_status() or {}).get("session")
     if session and session["result"] == args.result:
         raise VoxpostError(f"result {args.result} is under way; finish or stop its session first")
     with transaction(database):
         before = queries.load_result(database, args.result)
-        amending.describe_person(database, args.result, options.person(args, args.assign))
+        amending.describe_person(database, before, person, reassign=args.force)
         if args.discard is not None:
             amending.discard_take(database, args.result, args.discard)
-        if args.discard is not None or args.age_years is not None:
+        if args.discard is not None or amending.age_changes_verdict(before, args.age_years):
             amending.settle(database, args.result, Screener(load_settings().screening.voice_model))
     if (args.assign and before["subject"]) or (args.notes is not None and before["notes"]):
         # The old words would stay in the file's free space, where `forget` finds no result.
