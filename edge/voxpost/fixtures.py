@@ -55,7 +55,10 @@ class Recording:
 
 @dataclass(frozen=True)
 class Truth:
-    """`subject` and `result` say whose voice it is, for `voxpost forget`."""
+    """`subject` and `result` say whose voice it is, for `voxpost forget`.
+
+    Running numbers start again after a damaged database is set aside, hence `result_time`.
+    """
 
     format: int
     title: str
@@ -63,6 +66,7 @@ class Truth:
     sounds: tuple[Sound, ...] = ()
     subject: str | None = None
     result: int | None = None
+    result_time: str | None = None
     recording: Recording = field(default_factory=Recording)
 
 
@@ -94,6 +98,8 @@ def load_fixture(path: Path) -> Fixture:
     except (AttributeError, KeyError, TypeError):
         needs = "a title, and [[sounds]] with kind, label, start_s and end_s"
         raise VoxpostError(f"{path}: a fixture needs {needs}") from None
+    if not sounds:
+        raise VoxpostError(f"{path}: lists no [[sounds]], so there is nothing to check")
     return Fixture(path.with_suffix(".flac"), load_array(path), truth)
 
 

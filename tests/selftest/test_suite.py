@@ -125,6 +125,13 @@ def test_a_fixture_keeps_the_calibration_that_it_was_recorded_under(site_only):
     assert selftest() == {}
 
 
+def test_a_fixture_that_expects_nothing_does_not_pass(site_only):
+    add_fixture("chair", talk())
+    truth = paths.fixtures_folder() / "chair.toml"
+    truth.write_text(truth.read_text().split("[[sounds]]")[0] + "sounds = []\n")
+    assert "nothing to check" in selftest()["site chair"]["detail"]
+
+
 def test_a_fixture_is_read_back_as_it_was_written(tmp_path):
     recording = Recording("b", mixer=(("Gain", 3), ("On", True)), excluded_sectors_deg=((1, 2),))
     truth = Truth(1, 'A "title"\\', False, (Sound("vowel", "v", 0, 1, 5.5, "refer"),), "Zoë 😀", 7)

@@ -1,10 +1,12 @@
 import shutil
 from contextlib import closing
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
 
 from tests.support.operator import HIGH, LOW, command, stored_session
+from tests.support.terminal import in_terminal
 from voxpost.audio.boards import load_board
 from voxpost.fixtures import Fixture, Sound, Truth, write_fixture
 from voxpost.service import database, paths
@@ -57,6 +59,13 @@ def test_one_result_goes_and_the_subjects_others_stay():
     assert [result["id"] for result in command("results", "--json").records] == [second]
 
 
+def test_a_fixture_from_before_the_numbers_started_again_is_someone_elses():
+    stored_session(LOW, LOW, when=datetime(2027, 3, 1, 12, tzinfo=UTC))
+    add_fixture("hers", result=1, result_time="2027-03-01T14:00:00+02:00")
+    add_fixture("his", result=1, result_time="2027-01-05T12:00:00+00:00")
+    assert command("forget", "--result", 1, "--yes", "--json").records[0]["fixtures"] == ["hers"]
+
+
 def test_nothing_goes_without_a_yes_or_a_match():
     stored_session(LOW, LOW, subject="S-1", audio=True)
     assert "add --yes" in command("forget", "--subject", "S-1").err
@@ -64,6 +73,28 @@ def test_nothing_goes_without_a_yes_or_a_match():
         assert command("forget", *wrong, "--yes").status == 1
     assert len(command("results", "--json").records) == 1
     assert len(names(paths.vowels_folder())) == 2
+
+
+def test_the_question_says_whose_results_would_go(tmp_path):
+    stored_session(LOW, LOW, subject="S-1")
+    add_fixture("meanwhile", result=1)
+    with in_terminal(tmp_path, "forget", "--result", 1) as terminal:
+        screen = terminal.wait_for("Type yes:")
+        terminal.type("no", "Enter")
+        terminal.wait_for("exit status 1")
+    assert "1: S-1" in screen
+    assert "meanwhile" in screen
+    assert len(command("results", "--json").records) == 1
+
+
+def test_a_backup_folder_and_a_fixtures_converted_copy_are_named():
+    stored_session(LOW, LOW, subject="S-1")
+    add_fixture("chair")
+    copies = [paths.state_folder() / "backup", paths.fixtures_folder() / "chair.wav"]
+    copies[0].mkdir()
+    copies[1].touch()
+    (record,) = command("forget", "--subject", "S-1", "--yes", "--json").records
+    assert [copy["path"] for copy in record["copies"]] == list(map(str, copies))
 
 
 def test_each_copy_that_it_cannot_clean_is_named():

@@ -116,6 +116,58 @@ def test_the_button_wants_three_vowels_from_one_place_and_takes_a_subject_later(
     assert (result["started_by"], result["subject"], result["vowels"]) == ("button", "S-7", 3)
 
 
+def press(clinic):
+    clinic.service.desk.call(clinic.service.desk.sessions.press)
+
+
+def test_two_demonstrations_give_no_verdict_to_a_subject_whose_takes_are_rejected(clinic):
+    clinic = clinic()
+    press(clinic)
+    assert [sing(clinic, vowel(OPERATOR_DEG))["vowels"] for _ in range(2)] == [1, 2]
+    assert command("results", "--json").records[0]["cause"] == "too_few_vowels"
+    take = sing(clinic, np.clip(vowel() * 8, -1, 1))
+    assert (bool(take["rejection"]), take["vowels"]) == (True, 0)
+
+
+def test_the_next_persons_press_does_not_finish_an_abandoned_session(clinic, monkeypatch):
+    clinic = clinic()
+    press(clinic)
+    sing(clinic)
+    clinic.until("prompt")
+    monkeypatch.setattr(session_guide, "ABANDONED_S", 600)
+    press(clinic)
+    assert len(rows("SELECT * FROM results")) == 1
+    monkeypatch.setattr(session_guide, "ABANDONED_S", 0)
+    press(clinic)
+    take = sing(clinic)
+    assert (take["result"], take["vowels"]) == (2, 1)
+
+
+@pytest.mark.parametrize("seat_deg", [None, SUBJECT_DEG])
+def test_a_resumed_session_counts_no_earlier_take_from_elsewhere(clinic, seat_deg):
+    clinic = clinic()
+    clinic.ask("start", subject="S-1")
+    sing(clinic, vowel(OPERATOR_DEG))
+    clinic.ask("stop")
+    clinic.until("end")
+    clinic.ask("resume", result=1, seat_deg=seat_deg)
+    sing(clinic)
+    assert counted_bearings() == pytest.approx([SUBJECT_DEG], abs=10)
+
+
+def test_finding_the_subject_again_drops_the_takes_of_whoever_was_taken_for_them(clinic):
+    clinic = clinic()
+    clinic.ask("start", subject="S-1", paced=True, seat_deg=OPERATOR_DEG)
+    clinic.until("ready")
+    clinic.ask("next")
+    sing(clinic, vowel(OPERATOR_DEG))
+    clinic.ask("locate")
+    locate(clinic)
+    clinic.ask("next")
+    sing(clinic)
+    assert counted_bearings() == pytest.approx([SUBJECT_DEG], abs=10)
+
+
 def test_a_line_of_microphones_admits_a_subject_who_sits_behind_it(clinic):
     clinic = clinic("respeaker-4mic-linear")
     assert clinic.ask("start", seat_deg=290)["seat_deg"] == 70
@@ -149,7 +201,9 @@ def test_forgetting_stops_the_subjects_session(clinic):
     clinic.ask("start", subject="S-1")
     sing(clinic)
     assert "under way" in command("results", 1, "--discard", 1).err
-    assert "Removed 1 result, 1 kept vowel" in command("forget", "--subject", "S-1", "--yes").text
+    command("record", "meanwhile", "--vowel", "--seconds", 1)
+    removed = command("forget", "--subject", "S-1", "--yes").text
+    assert "Removed 1 result, 1 kept vowel and 1 fixture" in removed
     assert clinic.until("end")["ending"] == "stopped"
     assert rows("SELECT * FROM results") == []
 

@@ -70,6 +70,7 @@ def record(
         sounds=(sound,),
         subject=expected.subject,
         result=session and session["result"],
+        result_time=session and session["result_time"],
         recording=_recording(status, board),
     )
     array = MicrophoneArray(np.array(status["board"]["microphones"]))

@@ -3,13 +3,15 @@
 import json
 import sqlite3
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from voxpost.errors import VoxpostError
 from voxpost.service import database as store
 from voxpost.service import paths
-from voxpost.service.queries import Selection, find_results
+from voxpost.service.queries import Record, Selection, find_results, load_result
 from voxpost.service.quota import archived_files
 from voxpost.service.subjects import same_subject, subject_code
 from voxpost.textfiles import read_toml
@@ -39,14 +41,13 @@ class Copy:
 
 def traces_of_subject(database: sqlite3.Connection, typed: str) -> Traces:
     code = subject_code(typed)
-    result_ids = [result["id"] for result in find_results(database, Selection(subject=code))]
-    return _traces(database, result_ids, code)
+    return _traces(database, list(find_results(database, Selection(subject=code))), code)
 
 
 def traces_of_result(database: sqlite3.Connection, result_id: int) -> Traces:
     query = f"SELECT id FROM results WHERE id {OF_RESULTS}"
     found = database.execute(query, [json.dumps([result_id])]).fetchall()
-    return _traces(database, [row["id"] for row in found], None)
+    return _traces(database, [load_result(database, row["id"]) for row in found], None)
 
 
 def erase(database: sqlite3.Connection, traces: Traces) -> None:
@@ -66,13 +67,14 @@ def other_copies() -> Iterator[Copy]:
     for path in sorted(paths.state_folder().glob(store.SET_ASIDE_PATTERN)):
         yield Copy(path, "part of a damaged database that was set aside")
     for path in sorted(paths.state_folder().glob("*")):
-        if path.is_file() and _is_stray(path):
-            yield Copy(path, "a file that the service did not write")
+        if not path.is_socket() and _is_stray(path):
+            yield Copy(path, "the service did not write it")
     if archived_files():
         yield Copy(paths.archive_folder(), "the room's speech outside sessions, under no name")
-    described = {path.stem for path, labels in _fixture_labels().items() if labels is not None}
+    described = {path for path, labels in _fixture_labels().items() if labels is not None}
+    described |= {path.with_suffix(".flac") for path in described}
     for path in sorted(paths.fixtures_folder().glob("*")):
-        if path.stem not in described:
+        if path not in described:
             yield Copy(path, "a fixture whose subject cannot be read")
 
 
@@ -86,22 +88,34 @@ def stray_vowels(database: sqlite3.Connection) -> Iterator[Copy]:
 def _is_stray(path: Path) -> bool:
     database = paths.database_path().name
     ours = (database, f"{database}-wal", f"{database}-shm", paths.calibration_path().name)
-    return path.name not in ours and not path.match(store.SET_ASIDE_PATTERN)
+    folders = (paths.vowels_folder(), paths.archive_folder(), paths.fixtures_folder())
+    return path.name not in ours and path not in folders and not path.match(store.SET_ASIDE_PATTERN)
 
 
-def _traces(database: sqlite3.Connection, result_ids: list[int], code: str | None) -> Traces:
+def _traces(database: sqlite3.Connection, results: list[Record], code: str | None) -> Traces:
+    result_ids = [result["id"] for result in results]
     query = f"SELECT audio FROM takes WHERE audio NOTNULL AND result_id {OF_RESULTS}"
     names = database.execute(query, [json.dumps(result_ids)]).fetchall()
     labelled = _fixture_labels().items()
-    fixtures = [path for path, labels in labelled if labels and _belongs(labels, result_ids, code)]
+    fixtures = [path for path, labels in labelled if labels and _belongs(labels, results, code)]
     return Traces(result_ids, [paths.vowels_folder() / name for (name,) in names], fixtures)
 
 
-def _belongs(labels: dict[str, object], result_ids: list[int], code: str | None) -> bool:
-    subject, result = labels.get("subject"), labels.get("result")
+def _belongs(labels: dict[str, object], results: list[Record], code: str | None) -> bool:
+    subject = labels.get("subject")
     if code and isinstance(subject, str) and same_subject(subject, code):
         return True
-    return isinstance(result, int) and result in result_ids
+    return any(_recorded_during(labels, result) for result in results)
+
+
+def _recorded_during(labels: dict[str, object], result: Record) -> bool:
+    """The number decides, unless the time shows that it was an earlier database's."""
+    if labels.get("result") != result["id"]:
+        return False
+    with suppress(ValueError):
+        then = datetime.fromisoformat(str(labels.get("result_time")))
+        return then == datetime.fromisoformat(result["time"])
+    return True
 
 
 def _fixture_labels() -> dict[Path, dict[str, object] | None]:

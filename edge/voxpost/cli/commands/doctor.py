@@ -13,6 +13,7 @@ from pathlib import Path
 
 from voxpost.cli import console, options
 from voxpost.cli.check_view import exit_status, show_checks
+from voxpost.cli.terminal import paragraph
 from voxpost.doctor.bundle import write_bundle
 from voxpost.doctor.examination import CardChoice, examine
 from voxpost.outputs import check_target
@@ -35,6 +36,6 @@ def run(args: argparse.Namespace) -> int:
     checks = show_checks(examine(choice), COLUMN, as_json=args.json)
     if args.bundle:
         names = write_bundle(args.bundle, checks, overwrite=args.force)
-        text = console.wrapped(f"Wrote {args.bundle}, with {', '.join(names)}.")
+        text = paragraph(f"Wrote {args.bundle}, with {', '.join(names)}.")
         console.emit({"bundle": str(args.bundle), "files": names}, text, as_json=args.json)
     return exit_status(checks)

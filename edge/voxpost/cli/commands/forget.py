@@ -12,17 +12,22 @@ examples:
 import argparse
 import sqlite3
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 
 from voxpost.cli import console
+from voxpost.cli.result_view import whose_and_when
 from voxpost.cli.terminal import YELLOW, counted, labelled, paragraph, show, typed
 from voxpost.errors import VoxpostError
 from voxpost.service import forgetting
 from voxpost.service.client import Client, NotRunningError
 from voxpost.service.database import open_database, scrub
 from voxpost.service.forgetting import Copy, Traces
+from voxpost.service.queries import load_result
 
 COPIES_REMAIN = 3
+LISTED_RESULTS = 10
+COLUMN = 8
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     with open_database() as database:
         if traces := _find(database, args):
-            _confirm(traces, args)
+            _confirm(database, traces, args)
             _stop_session(traces)
             traces = _find(database, args)  # a take may have come while the question stood
             forgetting.erase(database, traces)
@@ -61,17 +66,25 @@ def _find(database: sqlite3.Connection, args: argparse.Namespace) -> Traces:
     return traces
 
 
-def _confirm(traces: Traces, args: argparse.Namespace) -> None:
+def _confirm(database: sqlite3.Connection, traces: Traces, args: argparse.Namespace) -> None:
     if args.yes:
         return
     if not sys.stdin.isatty():
         raise VoxpostError(f"this would remove {_inventory(traces)}; add --yes to go ahead")
     question = paragraph(f"Remove {_inventory(traces)} for good? Type yes:")
-    print(question, end=" ", file=sys.stderr, flush=True)
+    print(*_found(database, traces), question, sep="\n", end=" ", file=sys.stderr, flush=True)
     with suppress(EOFError):
         if typed(None) in ("y", "yes"):
             return
     raise VoxpostError("nothing was removed")
+
+
+def _found(database: sqlite3.Connection, traces: Traces) -> Iterator[str]:
+    """Whose they are, so that a mistyped number shows in time."""
+    for result_id in traces.result_ids[-LISTED_RESULTS:]:
+        yield labelled("Result", whose_and_when(load_result(database, result_id)), COLUMN)
+    for path in traces.fixtures:
+        yield labelled("Fixture", path.stem, COLUMN)
 
 
 def _stop_session(traces: Traces) -> None:

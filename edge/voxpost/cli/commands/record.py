@@ -55,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
     if check.outcome == "fail":
         outcome = (
             f"But the {check.detail}, so `voxpost selftest` will fail. Record it again with "
-            "--force, or find the cause with `voxpost doctor`."
+            "--force, or delete it and its .toml file. `voxpost doctor` may find the cause."
         )
     text = f"{paragraph(f'Saved {path}')}\n{paragraph(outcome)}"
     show({"file": str(path), **asdict(check)}, text, as_json=args.json)
