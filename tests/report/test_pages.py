@@ -42,7 +42,7 @@ def printed_sheets(folder):
 
 
 def test_the_fullest_report_prints_on_one_sheet_and_its_text_stays_text(tmp_path):
-    person = {"subject": SCRIPT.ljust(64, "W"), "notes": (SCRIPT + " Wow" * 99)[:400], "sex": "f"}
+    person = {"subject": SCRIPT.ljust(64, "W"), "notes": SCRIPT.ljust(400, "W"), "sex": "f"}
     for week in range(14):
         stored_session(LOW, LOW, when=MONDAY + timedelta(weeks=week), **person)
     rejections = ["gap", "clipping", "too_noisy", "too_echoic", "too_short", "tone"]
@@ -87,6 +87,12 @@ def test_a_measure_outside_the_healthy_range_is_flagged_by_sex(tmp_path):
 
     assert ">high<" in pitch_row("m")  # the takes are at 200 Hz
     assert "flag" not in pitch_row("f")
+
+
+def test_a_child_is_not_held_to_an_adults_ranges(tmp_path):
+    html = page(tmp_path, stored_session(LOW, LOW, sex="m", age_years=8))
+    assert "200 Hz" in html
+    assert not re.search(r'class="(flag|healthy)', html)
 
 
 def test_an_old_result_keeps_its_own_thresholds_and_no_later_trend(tmp_path):

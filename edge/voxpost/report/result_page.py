@@ -58,7 +58,9 @@ def result_page(result: Record, history: list[Record], screener: Screener, site:
     """`result` is from `load_result`; `history` is all of its subject's results, oldest first."""
     takes = counted_takes(result)
     body = [_person(result), _verdict(result, takes)]
-    if takes:
+    if result["cause"] == "child":
+        body += [_childs_measures(result), tag("div.row", _spectrogram(result, takes), tag("div"))]
+    elif takes:
         body += [_measures(result, takes, screener), _gsts(result, takes, screener)]
         body += [tag("div.row", _spectrogram(result, takes), _trend(result, history))]
     body.append(_quality(result, takes))
@@ -109,6 +111,13 @@ def _measures(result: Record, takes: list[Record], screener: Screener) -> Markup
     return section("Clinical measures", table(headings, rows, "measures"), note=note)
 
 
+def _childs_measures(result: Record) -> Markup:
+    known = {key: measure for key, measure in MEASURES.items() if result[key] is not None}
+    values = {m.name: m.text(result[key]) + m.unit for key, m in known.items()}
+    note = "No healthy ranges are shown: the model knows only adults'."
+    return section("Clinical measures", facts(values), note=note)
+
+
 def _measure_row(
     key: str, value: float | None, takes: list[Record], healthy: tuple[float, float]
 ) -> list[str]:
@@ -117,7 +126,9 @@ def _measure_row(
     if value is None:
         return [name, "not measurable", "", "", measure.text(*healthy), ""]
     each = [take[key] for take in takes if take[key] is not None]
-    side = "low" if value < healthy[0] else "high" if value > healthy[1] else ""
+    # As printed, so that no value is flagged beside a range that seems to hold it.
+    shown, low, high = (round(figure, measure.digits) for figure in (value, *healthy))
+    side = "low" if shown < low else "high" if shown > high else ""
     flagged = side in measure.worrying
     return [
         name,
