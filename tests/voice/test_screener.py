@@ -75,6 +75,11 @@ def test_the_shortest_vowel_is_accepted(screener):
     assert screen_blocks(screener, [sounds.in_room(sounds.vowel(0.36))]).verdict != "rejected"
 
 
+def test_talk_just_before_the_vowel_is_not_taken_for_noise(screener):
+    heard = sounds.in_room(sounds.talk(), sounds.quiet(0.1), sounds.vowel())
+    assert screen_blocks(screener, [heard]).verdict != "rejected"
+
+
 def test_an_ordinary_room_is_accepted(screener):
     heard = sounds.in_room(echoing(sounds.vowel(), 0.7, -4), snr_db=16)
     assert screen_blocks(screener, [heard]).verdict != "rejected"

@@ -2,7 +2,6 @@
 
 from collections import deque
 from dataclasses import dataclass
-from functools import cache
 from math import inf
 
 import numpy as np
@@ -49,8 +48,8 @@ class _Run:
     misses: int = 0
 
 
-@cache
 def shipped_model() -> Model:
+    """Loaded anew each time, because threads cannot share an interpreter."""
     return Model(data_path("models", "vowel_finder.tflite"), KIND)
 
 

@@ -24,6 +24,7 @@ TONE_SHARE = 0.995
 
 BLOCK_SAMPLES = RATE // 20
 ROOM_BLOCKS = 5
+QUIETEST_BLOCK_RATIO = 4.0  # steady noise seldom dips this far under its usual power
 ONSET_SAMPLES = RATE // 10
 DECAY_BLOCKS = 4
 DIGITAL_SILENCE = 1e-9
@@ -32,13 +33,16 @@ BAND_BINS = 16  # 250 Hz
 
 
 def snr_db(samples: Floats, vowel: slice) -> float | None:
-    """The vowel over the room before it. Digital silence is no room, and talk is passed over."""
-    before = samples[: max(vowel.start - ONSET_SAMPLES, 0)]
-    voice, room = float(samples[vowel].var()), _block_powers(before[::-1])
-    room = np.sort(room[room > DIGITAL_SILENCE * voice])
-    if len(room) < ROOM_BLOCKS:
+    """The vowel over the room before it. Digital silence is no room.
+
+    Talk that gave way to the vowel is no noise either: the room after it is far quieter.
+    """
+    voice = float(samples[vowel].var())
+    sides = samples[: max(vowel.start - ONSET_SAMPLES, 0)][::-1], samples[vowel.stop :]
+    before, after = (np.sort(p[p > DIGITAL_SILENCE * voice]) for p in map(_block_powers, sides))
+    if len(before) < ROOM_BLOCKS:
         return None
-    noise = float(room[len(room) // 3])
+    noise = float(min([before[len(before) // 4], *(QUIETEST_BLOCK_RATIO * after[:1])]))
     return float(decibels(max(voice / noise - 1, 0.01)))
 
 

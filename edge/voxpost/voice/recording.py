@@ -41,7 +41,7 @@ def screen_blocks(
     screener: Screener, blocks: Iterable[Floats], rate: int = RATE, age_years: float | None = None
 ) -> Screening:
     """Several vowels give their median. Memory does not grow with the recording."""
-    finder, history = VowelFinder(), HopHistory()
+    finder, history = VowelFinder(screener.finder_model), HopHistory()
     clipping, loudest = _Clipping(rate), _Loudest()
 
     def screen(vowel: Vowel) -> Screening:
@@ -140,4 +140,5 @@ def _is_too_lossy(audio: AudioFile) -> bool:
     if audio.is_pipe:  # its bit rate cannot be known
         return True
     kbit_s = audio.path.stat().st_size * 8 / 1000 / (audio.frames_read / audio.rate)
-    return kbit_s < LOWEST_KBIT_S[audio.subtype]
+    # Coders share much between channels, so each further one is taken to cost half.
+    return kbit_s < LOWEST_KBIT_S[audio.subtype] * (audio.channels + 1) / 2

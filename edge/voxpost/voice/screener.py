@@ -1,6 +1,7 @@
 """From a held vowel to a verdict: the gate, the measures and the classifier."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from math import tanh
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,9 @@ import numpy as np
 
 from voxpost.arrays import Floats
 from voxpost.errors import VoxpostError
+from voxpost.inference import Model
 from voxpost.timing import RATE
-from voxpost.voice import analysis, gate, gsts
+from voxpost.voice import analysis, finder, gate, gsts
 from voxpost.voice.classifier import Classifier, Thresholds
 from voxpost.voice.perturbation import median
 from voxpost.voice.screening import MEASURES, Screening
@@ -22,12 +24,17 @@ _FIGURES = ("duration_s", *MEASURES, "snr_db", "decay_db", "clipped_share")
 
 
 class Screener:
-    """`model` is the path of a model from `voxpost-tools train voice`, or None for ours."""
+    """`model` is a file from `voxpost-tools train voice`, or None for ours. One for each thread."""
 
     def __init__(self, model: Path | None = None) -> None:
         self.classifier = Classifier(model)
         self.model_id = self.classifier.model_id
         self.thresholds: Thresholds = self.classifier.thresholds
+
+    @cached_property
+    def finder_model(self) -> Model:
+        """For finding the vowels of one recording after another."""
+        return finder.shipped_model()
 
     def healthy_ranges(self, sex: str | None = None) -> dict[str, tuple[float, float]]:
         """Each measure's 5th to 95th percentile in healthy voices, for `f`, `m` or both."""
