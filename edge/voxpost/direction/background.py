@@ -1,5 +1,6 @@
 """What the room sounds like when nobody talks: its spectrum, and where it comes from."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from voxpost.arrays import Floats
 from voxpost.direction.spectra import Spectra
 from voxpost.kernels import spatial
-from voxpost.kernels.spatial import BANDS, PLACES, SILENT_POWER, SNAPSHOTS
+from voxpost.kernels.spatial import BANDS, FRAMES, PLACES, SILENT_POWER
 
 MEMORY_HOPS = 14
 #: A hop counts for no more than this many typical ones, so that a bang is soon forgotten.
@@ -17,7 +18,7 @@ SMOOTHING, SHRINKAGE = 0.15, 0.05
 #: A hop's snapshots overlap, but smoothing adds some: they are worth this many independent ones.
 FREE_SNAPSHOTS = 18
 SPEECH_BANDS = slice(8, 40)
-SILENT_LEVEL = float(np.log(SILENT_POWER))
+SILENT_LEVEL = math.log(SILENT_POWER)
 
 
 class Background:
@@ -32,16 +33,14 @@ class Background:
         self.shape: Floats = np.repeat(self._identity, BANDS, axis=2)
 
     def learn(self, spectra: Spectra) -> None:
-        if spectra.level[0, BANDS // 8] < SILENT_LEVEL + 1 > spectra.level.max():
+        if spectra.band_power.max() < 3 * SILENT_POWER:
             return  # digital silence says nothing of the room
         self.hops += 1
         rate = 1 / min(self.hops, MEMORY_HOPS)
         self.level += rate * (spectra.level - self.level)
-        usual = np.maximum(self.level, spectra.level - np.float32(np.log(LOUDEST_SHARE)))
+        usual = np.maximum(self.level, spectra.level - math.log(LOUDEST_SHARE))
         self.shape *= 1 - rate
-        self.shape += spectra.covariance * (
-            rate * PLACES / SNAPSHOTS / np.add.reduce(np.exp(usual))
-        )
+        self.shape += spectra.covariance * (rate / FRAMES / np.add.reduce(np.exp(usual)))
         self.__dict__.pop("model", None)
 
     @cached_property
@@ -71,7 +70,5 @@ class NoiseModel:
         self.microphone_power = microphone_power
         self.inverse = inverse
         #: 0 in each band where the microphones hear unrelated noise, and toward 1 for one source.
-        self.coherence: Floats = np.log(inverse.trace() / len(inverse)) / np.float32(
-            -np.log(SHRINKAGE)
-        )
+        self.coherence: Floats = np.log(inverse.trace() / len(inverse)) / -math.log(SHRINKAGE)
         self.speech_band_coherence = float(self.coherence[SPEECH_BANDS].mean())

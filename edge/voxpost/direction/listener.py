@@ -1,5 +1,6 @@
 """Follows one set of microphones through utterances, and estimates a bearing now and then."""
 
+import math
 from functools import lru_cache
 from pathlib import Path
 
@@ -18,9 +19,14 @@ from voxpost.inference import Model
 from voxpost.resources import data_path
 
 #: An utterance starts above the first log-odds of speech, and goes on above the second.
-START_LOG_ODDS, GO_ON_LOG_ODDS = 0.0, -1.5
-#: It is believed once its hops' log-odds, each counted up to a limit, add up to this.
-BELIEF_LOG_ODDS, MOST_LOG_ODDS_A_HOP = 4.0, 4.0
+START_LOG_ODDS, GO_ON_LOG_ODDS = -1.0, -2.5
+#: It is believed once it has this much evidence: its hops' log-odds, less a margin, within limits.
+BELIEF, MARGIN_LOG_ODDS, LEAST_EVIDENCE, MOST_EVIDENCE = 7.5, 0.5, -0.5, 3.5
+#: A short recording gives machines few chances to sound like a voice, so one hop of these log-odds
+#: will do for it. The bar rises by the slope each time that the recording is e times as long.
+SHORT_HOPS, SHORT_LOG_ODDS, LENGTH_SLOPE = 16, -0.5, 3.0
+#: The vowel finder's word adds this much to the log-odds.
+HELD_LOG_ODDS = 2.0
 #: Talk dips by this factor every few seconds. What has not in 12 s is a machine after all.
 DIP_RATIO, MACHINE_HOPS = 4.0, 125
 
@@ -46,18 +52,22 @@ class Listener:
             steering = _steering(np.asarray(positions_m, np.float64).tobytes())
             self.front_end = FrontEnd(steering, self.hearing.background, models.direction.weigher)
         self._evidence = self._loudest = 0.0
-        self._steady_hops = 0
+        self._hops = self._steady_hops = 0
         self._utterance: Utterance | None = None
-        self._under_way = False
+        self._guess: Sighting | None = None
+        #: The highest log-odds of the utterance under way, and of the best guess.
+        self._peak = self._guess_peak = -math.inf
 
     @property
     def speech(self) -> bool:
-        return self._evidence >= BELIEF_LOG_ODDS
+        return self._evidence >= BELIEF
 
     def process(self, hop: Floats, hold: bool) -> Sighting | None:
+        self._hops += 1
         spectra = self.hearing.analyse(hop)
         log_odds = self._detector.log_odds(spectra, self.hearing.background)
-        voiced = log_odds > (GO_ON_LOG_ODDS if self._under_way else START_LOG_ODDS)
+        log_odds += HELD_LOG_ODDS * hold
+        voiced = log_odds > (GO_ON_LOG_ODDS if self._peak > -math.inf else START_LOG_ODDS)
         self._count_steady_hops(spectra, voiced)
         if voiced and (hold or self._steady_hops <= MACHINE_HOPS):
             return self._hear_speech(spectra, log_odds)
@@ -65,16 +75,28 @@ class Listener:
         return self.end_utterance() if self.hearing.pause_hops > PRE_ROLL_HOPS else None
 
     def end_utterance(self) -> Sighting | None:
-        last = self._utterance.end() if self._utterance and self.speech else None
-        self._utterance, self._under_way, self._evidence = None, False, 0.0
+        last = None
+        if self._utterance and self.speech:
+            last = self._utterance.end()
+        elif self._utterance and self._peak > max(self._guess_peak, self._guess_bar()):
+            self._guess, self._guess_peak = self._utterance.end(), self._peak
+        self._utterance, self._peak, self._evidence = None, -math.inf, 0.0
         return last
 
+    def best_guess(self) -> Sighting | None:
+        """The likeliest utterance that was not believed, if the stream is too short to doubt it."""
+        return self._guess if self._guess_peak > self._guess_bar() else None
+
+    def _guess_bar(self) -> float:
+        return SHORT_LOG_ODDS + LENGTH_SLOPE * math.log(max(self._hops / SHORT_HOPS, 1))
+
     def _hear_speech(self, spectra: Spectra, log_odds: float) -> Sighting | None:
-        if not self._under_way and self.front_end:
+        if self.front_end and not self._utterance:
             self._utterance = Utterance(self.front_end, self._network)
-        self._under_way = True
+        self._peak = max(self._peak, log_odds)
         if not self.speech:
-            self._evidence += min(log_odds, MOST_LOG_ODDS_A_HOP)
+            gained = min(max(log_odds - MARGIN_LOG_ODDS, LEAST_EVIDENCE), MOST_EVIDENCE)
+            self._evidence = max(self._evidence + gained, 0.0)
         hops = self.hearing.speech(spectra)
         if not self._utterance:
             return None

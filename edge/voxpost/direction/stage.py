@@ -16,7 +16,7 @@ from voxpost.direction.listener import Listener, Models
 from voxpost.direction.network import Estimate
 from voxpost.direction.tally import Tally
 from voxpost.direction.tracker import Track, Tracker
-from voxpost.direction.utterance import Sighting
+from voxpost.direction.utterance import UNSURE_CONFIDENCE, Sighting
 from voxpost.timing import HOP_SAMPLES, RATE
 
 MEMORY_SAMPLES = 35 * RATE
@@ -111,7 +111,10 @@ class DirectionStage:
 
     def main_talker(self) -> Bearing | None:
         """Whoever has spoken most since the start."""
-        return self._pooled(self._tally)
+        bearing, guess = self._pooled(self._tally), self._listener.best_guess()
+        if bearing or not guess or self._is_excluded(guess.estimate):
+            return bearing
+        return self._bearing(guess.estimate, None)
 
     def bearing_between(self, start_sample: int, end_sample: int) -> Bearing | None:
         """Whoever spoke most in that span of the last 35 s."""
@@ -131,7 +134,8 @@ class DirectionStage:
         if bearing and not aim:
             aim = self._options.calibration.to_array(bearing.azimuth_deg), bearing.elevation_deg
         if aim and len(channels) > 1:
-            return delay_and_sum(samples[:, channels], positions_m, *aim)
+            heard = samples if len(channels) == len(usable) else samples[:, channels]
+            return delay_and_sum(heard, positions_m, *aim)
         return np.ascontiguousarray(samples[:, channels[central_microphone(positions_m)]])
 
     def beam(self, hop: Floats) -> Floats:
@@ -156,24 +160,26 @@ class DirectionStage:
 
     def _track(self, sighting: Sighting) -> Track | None:
         estimate, self._unsettled = sighting.estimate, None
-        self._excluded = self._options.excludes(
-            self._options.calibration.to_room(estimate.azimuth_deg)
-        )
+        excluded = self._is_excluded(estimate)
+        # One doubtful window is no reason to think that an excluded talker has stopped.
+        self._excluded = excluded or (self._excluded and estimate.confidence < UNSURE_CONFIDENCE)
         if self._excluded:
             return None
         if sighting.settled:
             self._remember(estimate)
         else:
             self._unsettled = estimate
+        return self._follow(sighting)
+
+    def _follow(self, sighting: Sighting) -> Track | None:
         time_s, tracker = self._end_sample / RATE, self._tracker
         if self._hold and self._found and tracker.current:
             # Standing waves mislead in the middle of a vowel, and nobody walks about during one.
             tracker.current.heard_s = time_s
             return None
-        news = tracker.update(estimate, time_s)
-        self._found |= (
-            sighting.settled and tracker.current is not None and tracker.current.heard_s == time_s
-        )
+        news = tracker.update(sighting.estimate, time_s)
+        if sighting.settled and tracker.current and tracker.current.heard_s == time_s:
+            self._found = True
         return news
 
     def _remember(self, estimate: Estimate) -> None:
@@ -195,6 +201,9 @@ class DirectionStage:
             not front_end or front_end.steering.layout.ambiguous,
             estimate.elevation_deg,
         )
+
+    def _is_excluded(self, estimate: Estimate) -> bool:
+        return self._options.excludes(self._options.calibration.to_room(estimate.azimuth_deg))
 
     def _fixed_aim(self) -> Aim | None:
         fixed_deg = self._options.fixed_bearing_deg
