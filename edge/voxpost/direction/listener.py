@@ -22,6 +22,11 @@ from voxpost.resources import data_path
 START_LOG_ODDS, GO_ON_LOG_ODDS = -1.0, -2.5
 #: It is believed once it has this much evidence: its hops' log-odds, less a margin, within limits.
 BELIEF, MARGIN_LOG_ODDS, LEAST_EVIDENCE, MOST_EVIDENCE = 7.5, 0.5, -0.5, 3.5
+#: Evidence fades, so that a long run of faint doubts never adds up to a voice.
+KEEP_EVIDENCE = 0.85
+#: A sound that stays doubtful for this many hops must pass a higher bar, or be learned as
+#: background. The count ends with a hop that is clearly no voice.
+PATIENCE_HOPS, IMPATIENT_LOG_ODDS, CLEAR_LOG_ODDS = 10, 3.0, -5.0
 #: A short recording gives machines few chances to sound like a voice, so one hop of these log-odds
 #: will do for it. The bar rises by the slope each time that the recording is e times as long.
 SHORT_HOPS, SHORT_LOG_ODDS, LENGTH_SLOPE = 16, -0.5, 3.0
@@ -52,7 +57,7 @@ class Listener:
             steering = _steering(np.asarray(positions_m, np.float64).tobytes())
             self.front_end = FrontEnd(steering, self.hearing.background, models.direction.weigher)
         self._evidence = self._loudest = 0.0
-        self._hops = self._steady_hops = 0
+        self._hops = self._steady_hops = self._doubtful_hops = 0
         self._utterance: Utterance | None = None
         self._guess: Sighting | None = None
         #: The highest log-odds of the utterance under way, and of the best guess.
@@ -67,7 +72,7 @@ class Listener:
         spectra = self.hearing.analyse(hop)
         log_odds = self._detector.log_odds(spectra, self.hearing.background)
         log_odds += HELD_LOG_ODDS * hold
-        voiced = log_odds > (GO_ON_LOG_ODDS if self._peak > -math.inf else START_LOG_ODDS)
+        voiced = self._is_voiced(log_odds)
         self._count_steady_hops(spectra, voiced)
         if voiced and (hold or self._steady_hops <= MACHINE_HOPS):
             return self._hear_speech(spectra, log_odds)
@@ -87,6 +92,15 @@ class Listener:
         """The likeliest utterance that was not believed, if the stream is too short to doubt it."""
         return self._guess if self._guess_peak > self._guess_bar() else None
 
+    def _is_voiced(self, log_odds: float) -> bool:
+        if self.speech or log_odds < CLEAR_LOG_ODDS:
+            self._doubtful_hops = 0
+        elif log_odds > GO_ON_LOG_ODDS:
+            self._doubtful_hops += 1
+        if self._doubtful_hops > PATIENCE_HOPS:
+            return log_odds > IMPATIENT_LOG_ODDS
+        return log_odds > (GO_ON_LOG_ODDS if self._peak > -math.inf else START_LOG_ODDS)
+
     def _guess_bar(self) -> float:
         return SHORT_LOG_ODDS + LENGTH_SLOPE * math.log(max(self._hops / SHORT_HOPS, 1))
 
@@ -96,7 +110,7 @@ class Listener:
         self._peak = max(self._peak, log_odds)
         if not self.speech:
             gained = min(max(log_odds - MARGIN_LOG_ODDS, LEAST_EVIDENCE), MOST_EVIDENCE)
-            self._evidence = max(self._evidence + gained, 0.0)
+            self._evidence = max(KEEP_EVIDENCE * self._evidence + gained, 0.0)
         hops = self.hearing.speech(spectra)
         if not self._utterance:
             return None
