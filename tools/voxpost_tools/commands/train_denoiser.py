@@ -27,7 +27,7 @@ CORPORA = (*speakers.CORPORA, "voice/svd", "noise/ms_snsd", "noise/speech_comman
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="FILE.tflite")
     parser.add_argument("--scenes", type=int, default=4800, help="of 7.2 s each (%(default)s)")
-    parser.add_argument("--steps", type=int, default=8000, help="of training (%(default)s)")
+    parser.add_argument("--steps", type=int, default=7000, help="of training (%(default)s)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--without-sparse", action="store_true", help="for the ablation")
     corpus.add_data_option(parser)
