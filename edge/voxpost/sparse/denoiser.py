@@ -20,6 +20,7 @@ KIND = "denoiser"
 SHIPPED_NAME = "denoiser.tflite"
 ATOMS_NAME = "speech_atoms.npy"
 LOOKAHEAD_FRAMES = 2
+LEAST_GAIN = 0.05  # a trace of the room sounds better than holes in the spectrum
 
 
 def load_model(path: Path | None = None) -> Model:
@@ -95,7 +96,8 @@ class Denoiser:
         gains, *self._states = self._model(self._planes[None], *self._states)
         spectra = np.concatenate([self._waiting, spectra])
         self._waiting = spectra[-LOOKAHEAD_FRAMES:]
-        return self._spectra.synthesise(spectra[:-LOOKAHEAD_FRAMES], gains[0])
+        softened = LEAST_GAIN + (1 - LEAST_GAIN) * gains[0]
+        return self._spectra.synthesise(spectra[:-LOOKAHEAD_FRAMES], softened)
 
 
 def denoise(samples: Floats, rate: int = RATE, model: Model | None = None) -> Floats:

@@ -51,4 +51,4 @@ def _envelopes(frames: Floats) -> Floats:
     powers = np.abs(np.fft.rfft(frames * np.hanning(frames.shape[1]))) ** 2
     bands = np.array_split(powers, min(ENVELOPE_BANDS, powers.shape[1]), axis=1)
     means: Floats = np.stack([band.mean(axis=1) for band in bands], axis=1)
-    return np.log(means + 1e-4)
+    return np.asarray(np.log(means + 1e-4))
