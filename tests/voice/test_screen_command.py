@@ -7,9 +7,10 @@ import soundfile
 import soxr
 
 from tests.voice import sounds
+from voxpost.audio.files import AudioFile
 from voxpost.cli.main import main
 from voxpost.timing import RATE
-from voxpost.voice.recording import screen_blocks
+from voxpost.voice.recording import screen_blocks, source_fault
 
 pytestmark = pytest.mark.native
 
@@ -95,3 +96,10 @@ def test_memory_does_not_grow_with_length(screener):
         return peak
 
     assert peak_bytes(180) < 1.2 * peak_bytes(45)
+
+
+def test_a_low_bit_rate_is_known_before_any_sample_is_read(tmp_path):
+    path = tmp_path / "small.mp3"
+    soundfile.write(path, np.tile(VOWEL, 3), RATE, compression_level=0.9, bitrate_mode="CONSTANT")
+    with AudioFile(path) as audio:
+        assert source_fault(audio) == "lossy"

@@ -24,7 +24,10 @@ EDGE_BELS = 0.8
 FADING_BELS = 0.3
 #: In log odds: a run starts above 0, lasts while above this, and is a vowel once its sum is enough.
 LASTING_ODDS = -3.0
-ENOUGH_ODDS = 3.5
+ENOUGH_ODDS = 4.0
+#: Talk has long vowels of its own, so one with talk just before it or after it needs this much.
+ENOUGH_ODDS_IN_TALK = 13.0
+TALK_BEFORE_SAMPLES = RATE
 MISSES_TO_END = 2
 
 _FRAMES_PER_HOP = HOP_SAMPLES // STEP_SAMPLES
@@ -44,6 +47,7 @@ class _Run:
     end: int
     level_bels: float
     is_continuation: bool
+    enough_odds: float
     evidence: float = 0.0
     misses: int = 0
 
@@ -63,6 +67,7 @@ class VowelFinder:
         self._now = 0
         self._run: _Run | None = None
         self._last_end = -BREAK_SAMPLES - 1
+        self._speech_ends: deque[int] = deque(maxlen=BACKGROUND_HOPS)
         self.speech_hops = self.other_hops = 0
 
     @property
@@ -97,7 +102,9 @@ class VowelFinder:
 
     def _judge(self) -> float:
         vowel_odds, speech_odds = self._network(self._ears.features)[0][0].tolist()
-        self.speech_hops += speech_odds > 0
+        if speech_odds > 0:
+            self.speech_hops += 1
+            self._speech_ends.append(self._now)
         self.other_hops += max(speech_odds, vowel_odds) < 0
         return float(vowel_odds)
 
@@ -109,13 +116,17 @@ class VowelFinder:
         # With no quiet before it, the vowel came straight out of speech.
         frames = len(levels) - int(quiet[-1]) if len(quiet) else judged + _FRAMES_PER_HOP
         start = max(self._now - frames * STEP_SAMPLES, 0)
-        return _Run(start, self._now, level_bels, start - self._last_end <= BREAK_SAMPLES)
+        in_talk = any(start - TALK_BEFORE_SAMPLES < end <= start for end in self._speech_ends)
+        enough_odds = ENOUGH_ODDS_IN_TALK if in_talk else ENOUGH_ODDS
+        return _Run(
+            start, self._now, level_bels, start - self._last_end <= BREAK_SAMPLES, enough_odds
+        )
 
     def _extend(self, run: _Run, odds: float, level_bels: float) -> list[Vowel]:
         is_fading = level_bels < run.level_bels - FADING_BELS
         is_lasting = odds > (0 if is_fading else LASTING_ODDS)
         if is_lasting and run.end - run.start <= LONGEST_SAMPLES:
-            run.evidence += odds if odds > 0 or run.evidence < ENOUGH_ODDS else 0
+            run.evidence += odds if odds > 0 or run.evidence < run.enough_odds else 0
             run.level_bels += 0.3 * (level_bels - run.level_bels)
             run.end, run.misses = self._now, 0
         else:
@@ -124,7 +135,9 @@ class VowelFinder:
 
     def _end(self, run: _Run) -> list[Vowel]:
         self._run = None
-        if run.evidence < ENOUGH_ODDS:
+        if self._ears.levels_bels[-2:].min() > run.level_bels - FADING_BELS:  # the sound goes on
+            run.enough_odds = ENOUGH_ODDS_IN_TALK
+        if run.evidence < run.enough_odds:
             return []
         last_frames = self._ears.levels_bels[-(MISSES_TO_END + 1) * _FRAMES_PER_HOP :]
         loud = int(np.cumprod(last_frames[:-_FRAMES_PER_HOP] > run.level_bels - EDGE_BELS).sum())
@@ -134,4 +147,4 @@ class VowelFinder:
     def _is_vowel(self, run: _Run) -> bool:
         """What outlasts any breath is a machine, and may be learned as background."""
         too_long = run.end - run.start > LONGEST_SAMPLES
-        return run.evidence >= ENOUGH_ODDS and not run.is_continuation and not too_long
+        return run.evidence >= run.enough_odds and not run.is_continuation and not too_long

@@ -30,11 +30,16 @@ def screen_audio(
 ) -> Screening:
     """`blocks` are `audio`'s own, in mono and at its own rate, where clipping still shows."""
     screening = screen_blocks(screener, blocks, audio.rate, age_years)
-    if screening.cause not in ("silence", "too_short") and audio.rate < RATE:
-        return Screening.because("narrow_band")
-    if screening.verdict != "rejected" or screening.cause == "narrow_band":
-        return Screening.because("lossy") if _is_too_lossy(audio) else screening
-    return screening
+    fault = source_fault(audio)
+    is_empty = screening.cause in ("silence", "too_short")
+    return Screening.because(fault) if fault and not is_empty else screening
+
+
+def source_fault(audio: AudioFile) -> str | None:
+    """The cause for rejecting any vowel of this file, known from its header."""
+    if audio.rate < RATE:
+        return "narrow_band"
+    return "lossy" if _is_too_lossy(audio) else None
 
 
 def screen_blocks(
@@ -137,8 +142,8 @@ def _is_too_lossy(audio: AudioFile) -> bool:
         return True
     if audio.subtype not in LOWEST_KBIT_S:
         return False
-    if audio.is_pipe:  # its bit rate cannot be known
+    if not audio.seconds:  # a pipe's bit rate cannot be known
         return True
-    kbit_s = audio.path.stat().st_size * 8 / 1000 / (audio.frames_read / audio.rate)
+    kbit_s = audio.path.stat().st_size * 8 / 1000 / audio.seconds
     # Coders share much between channels, so each further one is taken to cost half.
     return kbit_s < LOWEST_KBIT_S[audio.subtype] * (audio.channels + 1) / 2

@@ -141,7 +141,7 @@ def _periodic(gains: Floats, orders: Integers, pitches_hz: Floats) -> Floats:
 def _heard(rng: Random, sound: Floats, data: Path) -> tuple[Floats, int]:
     """The samples, and where `sound` starts in them. Some begin at once, as a trimmed file does."""
     if rng.random() < UNTOUCHED_SHARE:
-        start = int(rng.choice([0, rng.integers(RATE // 4)]))
+        start = int(rng.choice([0, int(rng.integers(RATE // 4))]))
         return np.pad(sound / (20 * sound.std()), (start, RATE // 3)), start
     samples, place = hearing.hear(rng, sound, CONDITIONS[rng.integers(len(CONDITIONS))], data)
     skipped = place.start if rng.random() < 0.1 else int(rng.integers(place.start // 2))
