@@ -53,7 +53,6 @@ def test_a_hoarse_voice_is_a_finding_and_a_clear_one_is_not(screener):
         ("too_short", lambda: sounds.vowel()[4000:4010]),
         ("clipping", lambda: sounds.in_room(sounds.vowel()).clip(-0.07, 0.07)),
         ("too_noisy", lambda: sounds.in_room(sounds.vowel(), snr_db=6)),
-        ("too_noisy", lambda: sounds.vowel() + sounds.hiss(RATE, 2)),
         ("too_echoic", lambda: sounds.in_room(echoing(sounds.vowel(2.0, jitter=0.005), 3, -12))),
         ("narrow_band", lambda: low_passed(sounds.in_room(sounds.vowel()), 8000)),
         ("narrow_band", lambda: low_passed(sounds.in_room(sounds.vowel()), 11025)),
@@ -78,6 +77,11 @@ def test_the_shortest_vowel_is_accepted(screener):
 def test_talk_just_before_the_vowel_is_not_taken_for_noise(screener):
     heard = sounds.in_room(sounds.talk(), sounds.quiet(0.1), sounds.vowel())
     assert screen_blocks(screener, [heard]).verdict != "rejected"
+
+
+def test_noise_is_heard_even_in_a_trimmed_vowel(screener):
+    result = screener.screen_vowel(sounds.vowel() + sounds.hiss(RATE, 2), slice(0, RATE))
+    assert (result.cause, result.snr_db) == ("too_noisy", None)
 
 
 def test_an_ordinary_room_is_accepted(screener):
