@@ -8,12 +8,9 @@ whatever else the model's features depend on.
 import hashlib
 import io
 import json
-import os
 import sys
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,6 +19,7 @@ import numpy as np
 
 from voxpost.arrays import Array, Floats
 from voxpost.errors import VoxpostError
+from voxpost.stderr import quiet_stderr
 
 FORMAT_VERSION = 1
 HEADER_NAME = "voxpost.json"
@@ -59,7 +57,7 @@ class Network:
 
     def __init__(self, flatbuffer: bytes) -> None:
         self._interpreter = _interpreter_class()(model_content=flatbuffer, num_threads=1)
-        with _quiet_stderr():
+        with quiet_stderr():  # TFLite announces its delegate
             self._interpreter.allocate_tensors()
         # The converter shuffles inputs and outputs; their names in the signature keep the order.
         runner = self._interpreter.get_signature_runner()
@@ -138,17 +136,6 @@ def _unpack(content: bytes, path: Path) -> tuple[dict[str, Any], bytes, dict[str
     if not intact:
         raise damaged
     return header, flatbuffer, attachments
-
-
-@contextmanager
-def _quiet_stderr() -> Iterator[None]:
-    """TFLite announces its delegate on standard error, and has no switch for that."""
-    with Path(os.devnull).open("wb") as nowhere, os.fdopen(os.dup(2), "wb") as usual:
-        os.dup2(nowhere.fileno(), 2)
-        try:
-            yield
-        finally:
-            os.dup2(usual.fileno(), 2)
 
 
 def _interpreter_class() -> Any:

@@ -1,6 +1,9 @@
 import os
+import resource
+import signal
 import struct
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -74,11 +77,20 @@ def test_the_header_that_a_killed_recorder_leaves(wav, length):
 
 
 @pytest.mark.parametrize("suffix", [".wav", ".aiff", ".ogg", ".mp3"])
-def test_a_cut_file_gives_what_is_left_and_says_so(tmp_path, rng, suffix):
+def test_a_cut_file_gives_what_is_left_and_says_so(tmp_path, rng, capfd, suffix):
     soundfile.write(path := tmp_path / f"a{suffix}", rng.uniform(-0.5, 0.5, 5 * RATE), RATE)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
     with pytest.warns(VoxpostWarning, match="cut short"):
         assert 2 * RATE < len(read_mono(path)) < 4 * RATE
+    assert capfd.readouterr().err == ""
+
+
+def test_samples_past_the_headers_count_are_not_dropped_in_silence(wav):
+    content = bytearray(wav.read_bytes())
+    content[4:8], content[40:44] = struct.pack("<I", 3236), struct.pack("<I", 3200)
+    wav.write_bytes(content)
+    with pytest.warns(VoxpostWarning, match="goes on past the 0.1 s"):
+        read_mono(wav)
 
 
 def test_metadata_chunks_are_not_heard(wav):
@@ -151,3 +163,50 @@ def test_nothing_is_replaced_unasked_and_the_input_never(wav):
         audio_writer(link, overwrite=True, inputs=[wav]),
     ):
         pass
+
+
+def test_the_file_behind_standard_input_is_an_input_too(wav):
+    with wav.open("rb") as file, os.fdopen(os.dup(0)) as usual:
+        os.dup2(file.fileno(), 0)
+        try:
+            with (
+                pytest.raises(VoxpostError, match="also the input"),
+                audio_writer(wav, overwrite=True, inputs=[Path("-")]),
+            ):
+                pass
+        finally:
+            os.dup2(usual.fileno(), 0)
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("suffix", [".wav", ".flac", ".ogg", ".mp3"])
+def test_a_file_whose_last_bytes_do_not_fit_is_not_kept(tmp_path, rng, suffix):
+    path, sound = tmp_path / f"a{suffix}", rng.uniform(-0.5, 0.5, RATE)
+    soundfile.write(path, sound, RATE)
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (path.stat().st_size - 50, usual[1]))
+    path.unlink()
+    try:
+        with pytest.raises(VoxpostError, match="File too large"), audio_writer(path) as file:
+            file.write(sound)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert not any(tmp_path.glob(f"*{suffix}"))
+
+
+@pytest.mark.parametrize(("name", "rate", "channels"), [("a.ogg", 384000, 1), ("a.mp3", RATE, 4)])
+def test_what_a_format_cannot_hold_is_refused(tmp_path, name, rate, channels):
+    with (
+        pytest.raises(VoxpostError, match="cannot hold"),
+        audio_writer(tmp_path / name, rate, channels),
+    ):
+        pass
+
+
+@pytest.mark.native
+def test_a_kill_leaves_no_draft(tmp_path):
+    with pytest.raises(SystemExit, match="143"), audio_writer(tmp_path / "a.wav"):
+        assert signal.getsignal(signal.SIGTERM) != signal.SIG_DFL
+        signal.raise_signal(signal.SIGTERM)
+    assert not any(tmp_path.glob("*.wav"))
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL

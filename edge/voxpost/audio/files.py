@@ -5,7 +5,7 @@ import re
 import shlex
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,17 +14,21 @@ import soundfile
 
 from voxpost.arrays import Floats
 from voxpost.errors import VoxpostError, VoxpostWarning
-from voxpost.outputs import new_file
+from voxpost.outputs import STANDARD_INPUT, new_file
+from voxpost.stderr import quiet_stderr
 from voxpost.timing import RATE
 
-STANDARD_INPUT = Path("-")
 MIN_RATE, MAX_RATE = 8000, 384000
 MAX_CHANNELS = 32
 MAX_HOURS = 48
 MAX_AMPLITUDE = 2.0**16  # admits float files that were scaled like 16-bit integers
 FILE_BLOCK_S, PIPE_BLOCK_S = 2.0, 0.1  # a pipe may be live, and someone may be waiting
+MAX_BLOCK_SAMPLES = 1 << 20
 SWITCH_CHANNEL_RATIO = 4.0
 OPEN_ENDED_BYTES = 0x7F000000  # recorders write about 2 or 4 GiB until they know the length
+TRAILER_BYTES = 4096  # taggers append a little after a WAV's end
+MAX_OGG_RATE = 200000  # above it, libvorbis crashes the process
+MAX_WAV_BYTES = 2**32  # past it, libsndfile writes a wrong length and says nothing
 
 
 class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
@@ -40,6 +44,7 @@ class AudioFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._file, self.is_pipe = _open(path)
+        self._size_bytes = 0 if self.is_pipe else path.stat().st_size
         self.rate: int = self._file.samplerate
         self.channels: int = self._file.channels
         self.format: str = self._file.format
@@ -48,6 +53,7 @@ class AudioFile:
         known = not self.is_pipe and self._file.frames < 2**62
         self.seconds: float | None = self._file.frames / self.rate if known else None
         self.frames_read = 0
+        self._peak = 0.0
         self._check_limits()
 
     def __enter__(self) -> Self:
@@ -58,7 +64,9 @@ class AudioFile:
 
     def blocks(self, rate: int = RATE) -> Iterator[Floats]:
         """float32 blocks of (samples, channels), resampled to `rate`."""
-        return resampled(self._decoded(), self.rate, rate, self.channels)
+        for block in resampled(self._decoded(), self.rate, rate, self.channels):
+            # Resampling makes clipped tops ripple past full scale, where they would look unharmed.
+            yield np.clip(block, -1, 1) if rate != self.rate and self._peak <= 1 else block
 
     def mono_blocks(self, rate: int = RATE) -> Iterator[Floats]:
         """float32 blocks of the strongest channel, resampled to `rate`."""
@@ -66,18 +74,33 @@ class AudioFile:
 
     def _decoded(self) -> Iterator[Floats]:
         block_frames = int(self.rate * (PIPE_BLOCK_S if self.is_pipe else FILE_BLOCK_S))
-        while len(block := self._read(block_frames)):
-            if not -MAX_AMPLITUDE <= block.min() <= block.max() <= MAX_AMPLITUDE:
-                raise VoxpostError(f"{self.path}: has NaN, infinite or absurdly large samples")
+        while len(block := self._read(min(block_frames, MAX_BLOCK_SAMPLES // self.channels))):
+            self._peak = max(self._peak, checked_peak(block, f"{self.path}:"))
             self.frames_read += len(block)
             yield block
         if not self.frames_read:
             repair = "if its recorder was killed, `sox --ignore-length IN OUT` may recover it"
             raise VoxpostError(f"{self.path}: its header counts no samples; {repair}")
+        # Not errors: a killed recorder leaves the same, and what was read is sound.
+        if doubt := self._doubt():
+            warnings.warn(f"{self.path}: {doubt}", VoxpostWarning, stacklevel=1)
+
+    def _doubt(self) -> str | None:
+        seconds = f"{self.frames_read / self.rate:.1f} s"
         if not self.is_pipe and self._is_cut_short():
-            # Not an error: a killed `arecord -d` leaves the same, and what is there is sound.
-            used = f"the {self.frames_read / self.rate:.1f} s that remain were used"
-            warnings.warn(f"{self.path}: is cut short; {used}", VoxpostWarning, stacklevel=1)
+            return f"is cut short; the {seconds} that remain were used"
+        if self._outlasts_its_header():
+            rest = "`sox --ignore-length IN OUT` keeps the rest"
+            return f"goes on past the {seconds} that its header counts and that were used; {rest}"
+        return None
+
+    def _outlasts_its_header(self) -> bool:
+        counted = re.search(r"^RIFF : (\d+)", self._file.extra_info, re.MULTILINE)
+        if not counted:
+            return False
+        if self.is_pipe:
+            return int(counted[1]) >= OPEN_ENDED_BYTES and self.frames_read == self._file.frames
+        return self._size_bytes > int(counted[1]) + TRAILER_BYTES
 
     def _is_cut_short(self) -> bool:
         """libsndfile mends the length silently, and says so only in its log."""
@@ -91,7 +114,8 @@ class AudioFile:
 
     def _read(self, frames: int) -> Floats:
         try:
-            block: Floats = self._file.read(frames, "float32", always_2d=True)
+            with quiet_stderr() if self.format == "MP3" else nullcontext():
+                block: Floats = self._file.read(frames, "float32", always_2d=True)
         except soundfile.LibsndfileError as error:
             raise VoxpostError(f"{self.path}: is cut short or damaged ({_why(error)})") from error
         return block
@@ -107,6 +131,14 @@ class AudioFile:
             return
         self._file.close()
         raise VoxpostError(f"{self.path}: {fault}")
+
+
+def checked_peak(block: Floats, name: str) -> float:
+    """The largest magnitude. Samples that would poison every later result are refused."""
+    low, high = float(block.min(initial=0)), float(block.max(initial=0))
+    if not -MAX_AMPLITUDE <= low <= high <= MAX_AMPLITUDE:
+        raise VoxpostError(f"{name} has NaN, infinite or absurdly large samples")
+    return max(-low, high)
 
 
 def read_mono(path: Path, rate: int = RATE) -> Floats:
@@ -155,10 +187,7 @@ def audio_writer(
     inputs: Iterable[Path] = (),
 ) -> Iterator[Any]:
     """A `soundfile.SoundFile`, in the format that the suffix names. It appears only when whole."""
-    suffix = path.suffix[1:].upper()
-    kind = "AIFF" if suffix == "AIF" else suffix
-    if kind not in soundfile.available_formats() or kind == "RAW":
-        raise VoxpostError(f"{path}: end the name in .wav, .flac, .ogg, .mp3 or .aiff")
+    kind = _output_format(path, rate, channels)
     if subtype and not soundfile.check_format(kind, subtype):
         subtype = None
     with new_file(path, overwrite=overwrite, inputs=inputs) as draft:
@@ -167,18 +196,53 @@ def audio_writer(
             with soundfile.SoundFile(name, "w", rate, channels, subtype, format=kind) as file:
                 yield file
         except soundfile.LibsndfileError as error:
-            raise VoxpostError(f"{path}: cannot be written ({_why(error)})") from error
+            _check_whole(path, draft, kind)
+            fault = f"cannot be written at {rate} Hz ({_why(error)})"
+            raise VoxpostError(f"{path}: {fault}") from error
+        _check_whole(path, draft, kind)
+
+
+def _output_format(path: Path, rate: int, channels: int) -> str:
+    suffix = path.suffix[1:].upper()
+    kind = "AIFF" if suffix == "AIF" else suffix
+    if kind not in soundfile.available_formats() or kind == "RAW":
+        raise VoxpostError(f"{path}: end the name in .wav, .flac, .ogg, .mp3 or .aiff")
+    if channels > {"MP3": 2, "FLAC": 8}.get(kind, channels):
+        raise VoxpostError(f"{path}: {kind} cannot hold {channels} channels; use .wav")
+    if kind == "OGG" and rate > MAX_OGG_RATE:
+        raise VoxpostError(f"{path}: Ogg cannot hold a rate of {rate} Hz; use .wav")
+    return kind
+
+
+def _check_whole(path: Path, draft: Path, kind: str) -> None:
+    """libsndfile names no cause for a failed write, and ignores one while it closes a file.
+
+    A file that was cut off has no room for one more byte, and the system says why.
+    """
+    size_bytes = draft.stat().st_size
+    if kind in ("WAV", "AIFF") and size_bytes >= MAX_WAV_BYTES:
+        raise VoxpostError(f"{path}: is past the 4 GiB that {kind} can hold; use .rf64 or .flac")
+    try:
+        with draft.open("ab", buffering=0) as file:
+            file.write(b"\0")
+            file.truncate(size_bytes)
+    except OSError as error:
+        raise VoxpostError(f"{path}: cannot be written: {error.strerror}") from error
 
 
 def _open(path: Path) -> tuple[Any, bool]:
-    piped = path == STANDARD_INPUT
+    standard = path == STANDARD_INPUT
+    if standard and os.isatty(0):
+        raise VoxpostError(f"{path}: is the terminal; pipe from `arecord -t wav` or `sox -t wav -`")
     try:
-        descriptor = os.dup(0) if piped else os.open(path, os.O_RDONLY)
+        descriptor = os.dup(0) if standard else os.open(path, os.O_RDONLY)
     except OSError as error:
         raise VoxpostError(f"{path}: {error.strerror}") from error
+    is_pipe = standard or not path.is_file()
     try:
-        # libsndfile owns the descriptor from here, and closes it on failure too.
-        return _Sequential(descriptor), piped or not path.is_file()
+        # libmpg123 comments on a damaged file. libsndfile closes the descriptor, on failure too.
+        with nullcontext() if is_pipe else quiet_stderr():
+            return _Sequential(descriptor), is_pipe
     except soundfile.LibsndfileError as error:
         raise VoxpostError(f"{path}: {_why_unreadable(path, error)}") from error
 
