@@ -3,6 +3,7 @@ import pytest
 
 from tests.support.scenes import BOARD, scene
 from voxpost.audio.boards import load_board
+from voxpost.audio.geometry import MicrophoneArray
 from voxpost.audio.health import ChannelHealth
 from voxpost.audio.hops import HopCutter
 from voxpost.fixtures import Sound
@@ -11,10 +12,11 @@ FAN = Sound("machine", "fan", 0, 4, 30)
 TALKER = Sound("talker", "talker", 0.5, 3, 200)
 
 
-def watch(samples):
+def watch(samples, channels=slice(None)):
     """The health at the end, and every fault that was seen on the way."""
-    health, seen = ChannelHealth(load_board(BOARD).array), set()
-    for hop in HopCutter(4).cut(samples):
+    array = MicrophoneArray(load_board(BOARD).array.positions_m[channels])
+    health, seen = ChannelHealth(array), set()
+    for hop in HopCutter(len(array)).cut(samples):
         health.process(hop)
         seen |= {(channel, fault) for channel, fault in enumerate(health.faults) if fault}
     return health, seen
@@ -65,3 +67,24 @@ def test_silence_everywhere_is_one_state():
     health, seen = watch(np.zeros((64000, 4)))
     assert health.silent
     assert seen == set()
+
+
+@pytest.mark.parametrize(
+    ("channels", "dead"), [([0, 1, 2, 3], [0]), ([0, 1, 2, 3], [0, 1]), ([0, 2], [0])]
+)
+@pytest.mark.parametrize("below_db", [20, 40])
+def test_a_dead_microphone_that_hisses_is_not_noisy_and_blames_no_other(
+    rng, channels, dead, below_db
+):
+    samples = scene(FAN, TALKER)[:, channels]
+    hiss_rms = samples[:8000].std() * 10 ** (-below_db / 20)
+    samples[:, dead] = rng.normal(0, hiss_rms, (len(samples), len(dead)))
+    health, seen = watch(samples, channels)
+    assert seen == {(channel, "dead") for channel in dead}
+    assert np.flatnonzero(~health.usable).tolist() == dead
+
+
+def test_of_two_microphones_the_one_with_loud_garbage_is_blamed(rng):
+    samples = scene(FAN, TALKER)[:, [0, 2]]
+    samples[:, 1] = rng.uniform(-0.5, 0.5, len(samples))
+    assert watch(samples, [0, 2])[1] == {(1, "noisy")}

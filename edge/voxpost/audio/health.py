@@ -15,6 +15,9 @@ FULL_SCALE = 0.999
 AUDIBLE_POWER = 10 ** (-85 / 10)  # below this, a 16-bit channel may round to zeros
 DEAD_RATIO = 10 ** (-30 / 10)
 LOUD_RATIO = 10 ** (18 / 10)  # mismatched capsules reach 10 dB
+WEAK_RATIO = 10 ** (-6 / 10)
+HISS_STEP_RATIO = 1.5  # white noise's steps have twice its power; a room's have far less
+HEARING_HOPS = round(60.0 / HOP_S)
 DEAD_HOPS = round(0.5 / HOP_S)
 SILENT_HOPS = round(3.0 / HOP_S)
 CLIPPED_HOPS = round(1.0 / HOP_S)
@@ -25,7 +28,7 @@ SUMMED_SAMPLES = 16
 COMPARE_EVERY_HOPS = 3
 MEMORY = 0.6
 AGREEING, UNRELATED = 0.7, 0.25
-NOISY_COMPARISONS = 3
+STRIKES_TO_FAULT = 3
 
 
 class ChannelHealth:
@@ -41,6 +44,7 @@ class ChannelHealth:
         self._hops = self._silent_hops = 0
         self._dead_hops = [0] * count
         self._clipped_until = [0] * count
+        self._hearing_until = [0] * count
 
     @property
     def silent(self) -> bool:
@@ -57,32 +61,51 @@ class ChannelHealth:
         self.peaks = [max(-low, high) for low, high in zip(lows, highs, strict=True)]
         self._hops += 1
         self._silent_hops = 0 if any(self.powers) else self._silent_hops + 1
-        if max(self.powers) > AUDIBLE_POWER:
-            self._count_dead_hops()
-        if self._hops % COMPARE_EVERY_HOPS == 0 and not self._silent_hops:
-            self._agreement.compare(hop, self.powers)
+        if not self._silent_hops:
+            self._compare(hop, self._room_power(steps))
         self.faults = [self._fault(channel) for channel in range(len(self.faults))]
-        usable = [not n and f != NOISY for n, f in zip(self._dead_hops, self.faults, strict=True)]
-        self.usable = np.array(usable)
+        lasting = zip(self._dead_hops, self._agreement.faults, strict=True)
+        self.usable = np.array([not (dead_hops or fault) for dead_hops, fault in lasting])
 
-    def _count_dead_hops(self) -> None:
-        floor = DEAD_RATIO * statistics.median_low(power for power in self.powers if power)
-        for channel, power in enumerate(self.powers):
-            self._dead_hops[channel] = self._dead_hops[channel] + 1 if power < floor else 0
+    def _room_power(self, steps: list[float]) -> float:
+        """The median level. If half the channels only ever hiss, it is that of the other half."""
+        live = [channel for channel, power in enumerate(self.powers) if power]
+        for channel in live:
+            if steps[channel] < HISS_STEP_RATIO * self.powers[channel]:
+                self._hearing_until[channel] = self._hops + HEARING_HOPS
+        hearing = [
+            c for c in live if self._hearing_until[c] > self._hops and self.faults[c] != NOISY
+        ]
+        trusted = hearing if 2 * len(hearing) >= len(live) else live
+        return statistics.median_low(self.powers[channel] for channel in trusted)
+
+    def _compare(self, hop: Floats, room_power: float) -> None:
+        if max(self.powers) > AUDIBLE_POWER:
+            for channel, power in enumerate(self.powers):
+                is_dead = power < DEAD_RATIO * room_power
+                self._dead_hops[channel] = self._dead_hops[channel] + 1 if is_dead else 0
+        if self._hops % COMPARE_EVERY_HOPS == 0:
+            self._agreement.compare(hop, self.powers, room_power)
 
     def _fault(self, channel: int) -> str | None:
         # A float file may go past 1 unharmed; a converter stops there.
         if FULL_SCALE <= self.peaks[channel] <= 1:
             self._clipped_until[channel] = self._hops + CLIPPED_HOPS
-        if self._dead_hops[channel] >= DEAD_HOPS:
+        lasting = self._agreement.faults[channel]
+        # Garbage is far below a loud vowel too, and is still garbage.
+        if self._dead_hops[channel] >= DEAD_HOPS and not (lasting and self.powers[channel]):
             return DEAD
-        if self._agreement.strikes[channel] >= NOISY_COMPARISONS:
-            return NOISY
+        if lasting:
+            return lasting
         return CLIPPED if self._hops < self._clipped_until[channel] else None
 
 
 class _Agreement:
-    """Finds a channel that is unrelated to the others while it is far louder, or they agree."""
+    """Finds a channel that is unrelated to the others while they agree or its level is far off.
+
+    It is noisy, or dead if it was always weak: a dead microphone leaves its converter's hiss.
+    The fault lasts until the channel is like another again.
+    """
 
     def __init__(self, array: MicrophoneArray) -> None:
         positions = array.positions_m
@@ -91,21 +114,30 @@ class _Agreement:
         self._others = 1 - np.eye(len(array))
         self._covariance = np.zeros_like(self._others)
         self._summing = np.ones(SUMMED_SAMPLES, np.float32)
-        self.strikes = [0] * len(array)
+        self._strikes = [0] * len(array)
+        self._was_strong = [False] * len(array)
+        self.faults: list[str | None] = [None] * len(array)
 
-    def compare(self, hop: Floats, powers: list[float]) -> None:
+    def compare(self, hop: Floats, powers: list[float], room_power: float) -> None:
         likeness = self._likeness(hop)
         live = [channel for channel, power in enumerate(powers) if power]
-        loud = max(AUDIBLE_POWER, LOUD_RATIO * statistics.median_low(powers[c] for c in live))
-        agreeing = sum(likeness[channel] > AGREEING for channel in live)
-        most_agree = 2 * agreeing >= len(live)
+        loud = max(AUDIBLE_POWER, LOUD_RATIO * room_power)
+        faint = room_power / LOUD_RATIO if room_power > AUDIBLE_POWER else 0.0
+        most_agree = 2 * sum(likeness[channel] > AGREEING for channel in live) >= len(live)
         for channel in live:
             unrelated = likeness[channel] < UNRELATED
             left_out = most_agree and self._has_neighbour[channel]
-            if unrelated and (powers[channel] > loud or left_out):
-                self.strikes[channel] = min(self.strikes[channel] + 1, NOISY_COMPARISONS)
-            elif not unrelated or self.strikes[channel] < NOISY_COMPARISONS:
-                self.strikes[channel] = 0
+            if unrelated and (left_out or not faint <= powers[channel] <= loud):
+                self._strike(channel, is_strong=powers[channel] > WEAK_RATIO * room_power)
+            elif not (unrelated and self.faults[channel]):
+                self._strikes[channel], self._was_strong[channel] = 0, False
+                self.faults[channel] = None
+
+    def _strike(self, channel: int, *, is_strong: bool) -> None:
+        self._strikes[channel] += 1
+        self._was_strong[channel] |= is_strong
+        if self._strikes[channel] >= STRIKES_TO_FAULT:
+            self.faults[channel] = NOISY if self._was_strong[channel] else DEAD
 
     def _likeness(self, hop: Floats) -> list[float]:
         """Each channel's highest correlation with another, at low frequencies."""
