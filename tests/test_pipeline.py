@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 
-from tests.support.scenes import VOWEL, named, new_pipeline, scene
+from tests.support.scenes import BOARD, VOWEL, named, new_pipeline, scene
+from voxpost.audio.boards import load_board
 from voxpost.audio.geometry import degrees_apart
+from voxpost.direction.stage import DirectionOptions
 from voxpost.errors import VoxpostError
 from voxpost.fixtures import Sound
-from voxpost.pipeline import Cancel, Prompt
+from voxpost.pipeline import Cancel, Pipeline, PipelineOptions, Prompt
 from voxpost.timing import RATE
 
 MID_VOWEL = round(1.7 * RATE)
@@ -75,6 +77,22 @@ def test_vowels_that_a_prompt_does_not_count(sample, command, phase):
     assert not named("screening", events)
 
 
+@pytest.mark.parametrize(("sector", "phase"), [((120, 200), "wrong_bearing"), ((200, 120), "end")])
+def test_a_vowel_from_an_excluded_sector_is_not_the_subjects(sector, phase):
+    options = PipelineOptions(direction=DirectionOptions(excluded_sectors_deg=(sector,)))
+    pipeline = Pipeline(load_board(BOARD).array, options)
+    pipeline.command(Prompt())
+    events = list(pipeline.replay([scene()]))
+    assert phases(events) == ["start", phase]
+    assert len(named("screening", events)) == (phase == "end")
+
+
+def test_floats_past_full_scale_are_not_clipped():
+    usual, loud = only_screening(scene()).screening, only_screening(100 * scene()).screening
+    assert loud.clipped_share == 0
+    assert loud.probability == pytest.approx(usual.probability, abs=0.005)
+
+
 def test_a_gap_in_a_vowel_rejects_it_and_moves_the_time():
     pipeline = new_pipeline()
     events = interrupted(pipeline, MID_VOWEL, lambda: pipeline.gap(10 * RATE))
@@ -125,7 +143,9 @@ def test_the_beam_is_aligned_with_the_stream_and_as_long():
     assert np.corrcoef(beam, samples.mean(axis=1))[0, 1] > 0.9
 
 
-@pytest.mark.parametrize("block", [np.zeros((9, 3)), np.zeros(9), np.full((9, 4), np.nan)])
+@pytest.mark.parametrize(
+    "block", [np.zeros((9, 3)), np.zeros(9), np.full((9, 4), np.nan), np.full((9, 4), 1e25)]
+)
 def test_a_bad_block_is_refused(block):
     with pytest.raises(VoxpostError):
         new_pipeline().feed(block)

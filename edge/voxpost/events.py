@@ -37,7 +37,7 @@ class VowelEvent(Event):
     """A held sound has begun or stopped. It carries no verdict, so any consumer may see it.
 
     Each `start` is followed by one of the others. `dropped` was no vowel after all;
-    `before_prompt` and `wrong_bearing` were vowels that a waiting prompt did not count.
+    `before_prompt` and `wrong_bearing` were vowels that did not count.
     """
 
     name: ClassVar[str] = "vowel"

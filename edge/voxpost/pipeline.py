@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from voxpost.arrays import Floats, decibels
+from voxpost.audio.files import checked_peak
 from voxpost.audio.geometry import MicrophoneArray
 from voxpost.audio.health import SILENT, ChannelHealth
 from voxpost.audio.hops import HopCutter
@@ -55,7 +56,13 @@ class Pipeline:
         self._cutter = HopCutter(len(array))
         self._health = ChannelHealth(array)
         self._direction = DirectionStage(array, options.direction)
-        self._takes = Takes(self._health, self._direction, self.screener, options.screen_all)
+        self._takes = Takes(
+            self._health,
+            self._direction,
+            self.screener,
+            screen_all=options.screen_all,
+            needs_bearing=bool(options.direction.excluded_sectors_deg),
+        )
         self._meter, self._mark = meter, 0.0
         self._spent = dict.fromkeys(STAGES, 0.0)
         self._fed_samples = self._heard_samples = self._lost_samples = 0
@@ -75,8 +82,7 @@ class Pipeline:
         if block.ndim != 2 or block.shape[1] != len(self.array):
             wanted = f"(samples, {len(self.array)})"
             raise VoxpostError(f"a block has the shape {block.shape}; this array needs {wanted}")
-        if not np.isfinite(block).all():
-            raise VoxpostError("a block has NaN or infinite samples")
+        checked_peak(block, "a block")
         self._fed_samples += len(block)
         return [event for hop in self._cutter.cut(block) for event in self._step(hop)]
 

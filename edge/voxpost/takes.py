@@ -44,15 +44,25 @@ class Cancel:
 
 
 class Takes:
-    """Finds vowels on one microphone, and screens those that count through one fixed beam."""
+    """Finds vowels on one microphone, and screens those that count through one fixed beam.
+
+    Set `needs_bearing` if sectors are excluded: a vowel from one of them has no bearing.
+    """
 
     def __init__(
-        self, health: ChannelHealth, direction: DirectionStage, screener: Screener, screen_all: bool
+        self,
+        health: ChannelHealth,
+        direction: DirectionStage,
+        screener: Screener,
+        *,
+        screen_all: bool,
+        needs_bearing: bool,
     ) -> None:
         self.finder = VowelFinder()
         self.prompt: Prompt | None = None
         self._health, self._direction = health, direction
         self._screener, self._screen_all = screener, screen_all
+        self._needs_bearing = needs_bearing
         self._history = HopHistory()
         self._prompt_sample = 0
         self._gap_samples: deque[int] = deque(maxlen=MAX_GAPS_KEPT)
@@ -103,7 +113,9 @@ class Takes:
         if self.prompt and vowel.start_sample < self._prompt_sample:
             return [VowelEvent(time_s, "before_prompt")]
         bearing = self._direction.bearing_between(vowel.start_sample, vowel.end_sample)
-        if self.prompt and not self.prompt.admits(bearing):
+        if (self._needs_bearing and not bearing) or (
+            self.prompt and not self.prompt.admits(bearing)
+        ):
             return [VowelEvent(time_s, "wrong_bearing")]
         screened = self._screen(vowel, bearing, time_s)
         self.prompt = None
@@ -128,8 +140,7 @@ class Takes:
 
     def _microphones(self, vowel: Vowel, raw: Floats) -> tuple[Flags, float]:
         """Those that worked throughout and clipped least, and the share that they clipped."""
-        magnitudes = (np.abs(channel) for channel in raw.T)
-        clipped = np.array([np.mean((m >= FULL_SCALE) & (m <= 1)) for m in magnitudes])
+        clipped = np.array([_clipped_share(channel) for channel in raw.T])
         clipped[self._unusable_until > vowel.start_sample] = 1
         return clipped == clipped.min(), float(clipped.min())
 
@@ -143,3 +154,9 @@ class Takes:
             gap=any(first <= sample <= last for sample in self._gap_samples),
             faulty_microphone=self._noisy_until > vowel.start_sample,
         )
+
+
+def _clipped_share(samples: Floats) -> float:
+    """A float file may go past 1 unharmed; a converter stops there."""
+    magnitudes = np.abs(samples)
+    return float(np.mean(magnitudes >= FULL_SCALE)) if 0 < magnitudes.max(initial=0) <= 1 else 0.0

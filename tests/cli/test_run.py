@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import signal
 import subprocess
 
@@ -57,6 +58,32 @@ def test_a_pipe_gives_the_files_events_and_the_beam_its_length(recording, tmp_pa
     assert "screening" in from_file.stdout
     assert piped.stdout.decode() == from_file.stdout
     assert soundfile.info(beam).frames == soundfile.info(recording).frames
+
+
+@pytest.mark.parametrize(
+    ("name", "rate", "gain", "cause"),
+    [("a.ogg", RATE, 1, "lossy"), ("a.wav", 3 * RATE, 2, "clipping")],
+)
+def test_a_file_that_screen_rejects_gets_no_verdict(tmp_path, name, rate, gain, cause):
+    samples = dsp.resample_poly(scene(), rate, RATE)
+    samples = np.clip(samples * (gain - 0.1) / np.abs(samples).max(), -1, 1)
+    soundfile.write(path := tmp_path / name, samples, rate)
+    events = records(voxpost("run", "--input", path, "--board", BOARD, "--json"))
+    assert [event["cause"] for event in of_kind("screening", events)] == [cause]
+
+
+def test_an_empty_name_does_not_open_the_microphones():
+    assert "the name is empty" in voxpost("run", "--input", "", "--board", BOARD).stderr
+
+
+def test_a_live_run_under_nohup_outlasts_a_hangup(fake_microphone):
+    fake_microphone(BOARD, patient=True).play(scene())
+    command = ["nohup", *VOXPOST, "run", "--seconds", "3"]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline()
+        process.send_signal(signal.SIGHUP)
+        last = process.communicate(timeout=60)[0].decode()
+    assert float(re.findall(r"([\d.]+) s  screening", last)[0]) > 2.5
 
 
 def test_an_excluded_sector_gives_no_direction(recording):

@@ -4,7 +4,6 @@ import math
 import signal
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from voxpost.arrays import Floats
 from voxpost.audio.boards import Board
@@ -20,17 +19,17 @@ from voxpost.timing import RATE
 Source = Iterable[Floats | Gap]
 
 
-@contextmanager
-def file_source(path: Path, board: Board) -> Iterator[Source]:
-    with AudioFile(path) as audio:
-        yield console.audio_progress(microphone_blocks(board, audio), audio.seconds, RATE)
+def file_source(audio: AudioFile, board: Board) -> Source:
+    return console.audio_progress(microphone_blocks(board, audio), audio.seconds, RATE)
 
 
 @contextmanager
 def live_source(board: Board, settings: MicrophoneSettings) -> Iterator[Source]:
     """Ctrl-C is how a live run ends, so it ends the stream and loses nothing."""
     with Capture(board, settings.device, settings.clock_tolerance_percent) as capture:
-        endings = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+        endings = [signal.SIGINT, signal.SIGTERM]
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+            endings.append(signal.SIGHUP)
         usual = [signal.signal(ending, lambda *_: capture.stop()) for ending in endings]
         try:
             yield _trusted(capture)

@@ -19,29 +19,35 @@ from pathlib import Path
 
 from voxpost.audio.capture import Gap
 from voxpost.audio.detection import choose_board
+from voxpost.audio.files import AudioFile
 from voxpost.cli import console, sinks, sources
 from voxpost.cli.arrays import add_array_options
 from voxpost.cli.narration import narrate
+from voxpost.cli.options import bearing, number_from
 from voxpost.direction.calibration import Calibration
 from voxpost.errors import VoxpostError
 from voxpost.events import BeamAudio, Event, ScreeningEvent
 from voxpost.pipeline import Pipeline, PipelineOptions
 from voxpost.service.settings import Settings
 from voxpost.service.setup import Setup, load_setup
+from voxpost.voice.recording import source_fault
+from voxpost.voice.screening import Screening
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("--input", metavar="FILE", help="a recording, or - for a pipe")
+    source.add_argument("--input", metavar="FILE", type=_name, help="a recording, or - for a pipe")
     source.add_argument("--device", metavar="PCM", help="an ALSA device (default: the board's)")
     add_array_options(parser)
-    parser.add_argument("--seconds", type=seconds, default=math.inf, help="stop after this long")
+    parser.add_argument(
+        "--seconds", type=number_from(0.001), default=math.inf, help="stop after this long"
+    )
     parser.add_argument("--beam", metavar="FILE", type=Path, help="write the beam's audio here")
-    parser.add_argument("--bearing", metavar="DEG", type=degrees, help="hold the beam there")
+    parser.add_argument("--bearing", metavar="DEG", type=bearing, help="hold the beam there")
     parser.add_argument(
         "--exclude",
         metavar=("FROM", "TO"),
-        type=degrees,
+        type=number_from(-360, 360),
         nargs=2,
         action="append",
         default=[],
@@ -57,29 +63,21 @@ def run(args: argparse.Namespace) -> int:
     setup = _setup(args)
     pipeline = Pipeline(setup.board.array, _options(setup, args))
     with ExitStack() as stack:
+        source, fault = _open_source(stack, args, setup)
         outlets = _open_sinks(stack, args, setup, pipeline)
-        source = stack.enter_context(
-            sources.file_source(Path(args.input), setup.board)
-            if args.input
-            else sources.live_source(setup.board, setup.settings.microphone)
-        )
-        for event in _events(pipeline, sources.first_seconds(source, args.seconds)):
+        for heard in _events(pipeline, sources.first_seconds(source, args.seconds)):
+            event = _rejected(heard, fault) if fault else heard
             for outlet in outlets:
                 outlet(event)
             _show(event, args)
     return 0
 
 
-def seconds(text: str) -> float:
-    if not float(text) > 0:
-        raise ValueError(text)
-    return float(text)
-
-
-def degrees(text: str) -> float:
-    if not -360 <= float(text) <= 360:
-        raise ValueError(text)
-    return float(text)
+def _name(text: str) -> str:
+    """An unset shell variable must not turn a replay into listening to the room."""
+    if not text:
+        raise argparse.ArgumentTypeError("the name is empty")
+    return text
 
 
 def _setup(args: argparse.Namespace) -> Setup:
@@ -98,12 +96,23 @@ def _options(setup: Setup, args: argparse.Namespace) -> PipelineOptions:
     return replace(options, screen_all=True, direction=direction)
 
 
+def _open_source(
+    stack: ExitStack, args: argparse.Namespace, setup: Setup
+) -> tuple[sources.Source, str | None]:
+    """The samples, and the cause if their format is unfit for screening."""
+    if not args.input:
+        live = sources.live_source(setup.board, setup.settings.microphone)
+        return stack.enter_context(live), None
+    audio = stack.enter_context(AudioFile(Path(args.input)))
+    return sources.file_source(audio, setup.board), source_fault(audio)
+
+
 def _open_sinks(
     stack: ExitStack, args: argparse.Namespace, setup: Setup, pipeline: Pipeline
 ) -> list[sinks.Sink]:
     wanted = [sinks.store_sink(setup, pipeline)] if args.store else []
     if args.beam:
-        inputs = [Path("/dev/stdin" if args.input == "-" else args.input)] if args.input else []
+        inputs = [Path(args.input)] if args.input else []
         wanted.append(sinks.beam_sink(args.beam, pipeline, overwrite=args.force, inputs=inputs))
     return [stack.enter_context(sink) for sink in wanted]
 
@@ -112,6 +121,12 @@ def _events(pipeline: Pipeline, source: sources.Source) -> Iterator[Event]:
     for item in source:
         yield from pipeline.gap(item.lost_samples) if isinstance(item, Gap) else pipeline.feed(item)
     yield from pipeline.flush()
+
+
+def _rejected(event: Event, cause: str) -> Event:
+    if isinstance(event, ScreeningEvent):
+        return replace(event, screening=Screening.because(cause))
+    return event
 
 
 def _show(event: Event, args: argparse.Namespace) -> None:
