@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 from importlib import import_module
 from pathlib import Path
@@ -42,6 +43,26 @@ def test_a_closed_pipe_ends_quietly():
     assert (done.returncode, done.stderr) == (141, b"")
 
 
+@pytest.mark.native
+@pytest.mark.parametrize("closing", [">&-", "2>&-"])
+def test_a_stream_that_was_closed_beforehand_does_no_harm(closing):
+    command = ["sh", "-c", f'"$@" {closing}', "sh", *VOXPOST, "demo"]
+    done = subprocess.run(command, capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.native
+def test_a_killed_worker_ends_the_batch_with_a_message(monkeypatch):
+    def job(path):
+        if path.name == "20":
+            os.kill(os.getpid(), signal.SIGKILL)
+        return {}
+
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1})
+    with pytest.raises(VoxpostError, match="a worker was killed"):
+        run_batch([str(number) for number in range(40)], job, str, as_json=True)
+
+
 def size_of(path):
     if not path.stat().st_size:
         raise VoxpostError("is empty")
@@ -54,6 +75,8 @@ def test_a_folder_is_done_in_order_past_a_bad_file(tmp_path, capsys, count):
         (tmp_path / f"{size:02}.WAV").write_bytes(bytes(size))
     (tmp_path / "._01.WAV").touch()
     (tmp_path / "notes.txt").touch()
+    (tmp_path / ".Trash").mkdir()
+    (tmp_path / ".Trash/old.wav").touch()
     assert run_batch([str(tmp_path)], size_of, str, as_json=True) == 1
     out, err = capsys.readouterr()
     assert [json.loads(line)["size"] for line in out.splitlines()] == list(range(1, count))

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,30 +14,12 @@ Record: TypeAlias = dict[str, Any]
 Job: TypeAlias = Callable[[Path], Record]
 
 # Formats that we cannot read are listed too, so that they get a message and are not passed over.
-AUDIO_SUFFIXES = frozenset(
-    [
-        ".aac",
-        ".aif",
-        ".aifc",
-        ".aiff",
-        ".amr",
-        ".au",
-        ".caf",
-        ".flac",
-        ".m4a",
-        ".mp3",
-        ".oga",
-        ".ogg",
-        ".opus",
-        ".rf64",
-        ".w64",
-        ".wav",
-        ".wave",
-        ".webm",
-        ".wma",
-    ]
-)
+AUDIO_SUFFIXES = (
+    ".3gp", ".aac", ".aif", ".aifc", ".aiff", ".amr", ".au", ".caf", ".flac", ".m4a", ".mp3",
+    ".oga", ".ogg", ".opus", ".rf64", ".w64", ".wav", ".wave", ".webm", ".wma",
+)  # fmt: skip
 FILES_PER_WORKER = 8  # with fewer, starting a process costs more than it saves
+WATCH_WORKERS_S = 0.5
 
 _worker_job: Job
 
@@ -65,25 +48,41 @@ def audio_files(name: str) -> list[str]:
     folder = Path(name)
     if not name or not folder.is_dir():
         return [name]
-    return sorted(
-        str(path)
-        for path in folder.rglob("*")
-        # macOS leaves a hidden "._" twin beside each file that it copies.
-        if path.suffix.lower() in AUDIO_SUFFIXES and not path.name.startswith(".")
-        if not path.is_dir()
-    )
+    found: list[str] = []
+    faults: list[OSError] = []
+    for parent, folders, files in os.walk(folder, onerror=faults.append):
+        # macOS leaves a hidden "._" twin beside each file, and desktops a hidden wastebasket.
+        folders[:] = [child for child in folders if not child.startswith(".")]
+        shown = (file for file in files if not file.startswith("."))
+        found += (str(Path(parent, f)) for f in shown if f.lower().endswith(AUDIO_SUFFIXES))
+    # A folder that cannot be listed stands for itself, so that it gets a message.
+    return sorted(found + [fault.filename for fault in faults])
 
 
 def _outcomes(files: list[str], job: Job) -> Iterator[Record | str]:
     workers = min(len(os.sched_getaffinity(0)), len(files) // FILES_PER_WORKER)
     if workers < 2:
-        yield from (_attempt(job, name) for name in files)
-        return
+        return (_attempt(job, name) for name in files)
+    return _pooled_outcomes(files, job, workers)
+
+
+def _pooled_outcomes(files: list[str], job: Job, workers: int) -> Iterator[Record | str]:
     import multiprocessing
 
+    others = set(multiprocessing.active_children())
     # Forked workers inherit the job and its loaded models, so nothing has to be pickled.
     with multiprocessing.get_context("fork").Pool(workers, _start_worker, (job,)) as pool:
-        yield from pool.imap(_attempt_in_worker, files, chunksize=4)
+        started = set(multiprocessing.active_children()) - others
+        outcomes, done = pool.imap(_attempt_in_worker, files), 0
+        while done < len(files):
+            try:
+                yield outcomes.next(WATCH_WORKERS_S)
+                done += 1
+            except multiprocessing.TimeoutError:
+                # The pool would wait for ever for a dead worker's file.
+                if not all(worker.is_alive() for worker in started):
+                    fault = "a worker was killed, perhaps for lack of memory"
+                    raise VoxpostError(f"{files[done]}: stopped here: {fault}") from None
 
 
 def _attempt(job: Job, name: str) -> Record | str:
@@ -98,6 +97,16 @@ def _start_worker(job: Job) -> None:
     global _worker_job
     _worker_job = job
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends the pool
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    import multiprocessing
+
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _attempt_in_worker(name: str) -> Record | str:

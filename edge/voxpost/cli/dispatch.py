@@ -25,6 +25,7 @@ class _HelpFormatter(argparse.HelpFormatter):
 
 def dispatch(program: str, about: str, commands: ModuleType, argv: list[str]) -> int:
     """The exit status: 0 for success, 1 for a named fault, 2 for wrong usage."""
+    _replace_closed_streams()
     warnings.showwarning = lambda message, *_: complain(str(message))
     try:
         status = _run(program, about, commands, argv)
@@ -38,7 +39,17 @@ def dispatch(program: str, about: str, commands: ModuleType, argv: list[str]) ->
     except (VoxpostError, OSError) as error:
         complain(describe(error))
         return 1
+    except MemoryError:
+        complain("there is not enough memory")
+        return 1
     return status
+
+
+def _replace_closed_streams() -> None:
+    """Otherwise the next file opened would take a closed stream's number, and its output."""
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), "w" if number else "r"))
 
 
 def _run(program: str, about: str, commands: ModuleType, argv: list[str]) -> int:
