@@ -12,7 +12,7 @@ from voxpost.arrays import Floats
 from voxpost_tools.direction.sounds import load_sounds
 from voxpost_tools.direction.study import baselines, networks, room
 
-SECTOR_COUNTS, RHOS, ALPHAS = (1, 3, 6, 10), (0.0, 0.5, 1.0), (0.0, 4.0)
+SECTOR_COUNTS, RHOS, ALPHAS = (1, 6, 10), (0.0, 0.5, 1.0), (0.0, 4.0)
 SNRS_DB = (-10, -5, 0, 10, 20)
 #: What stays fixed while another factor is swept.
 SECTORS, RHO, ALPHA = 6, 0.5, 4.0
@@ -32,7 +32,7 @@ class Scale:
 
 
 SCALES = {
-    "small": Scale(3000, 0.5, 10, 8, 1, 12),
+    "small": Scale(2500, 0.5, 10, 8, 1, 10),
     "paper": Scale(45000, 0.1, 30, 16, 4, 30),
 }
 
