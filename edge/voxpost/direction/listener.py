@@ -31,7 +31,7 @@ PATIENCE_HOPS, IMPATIENT_LOG_ODDS, CLEAR_LOG_ODDS = 10, 3.0, -5.0
 #: will do for it. The bar rises by the slope each time that the recording is e times as long.
 SHORT_HOPS, SHORT_LOG_ODDS, LENGTH_SLOPE = 16, -0.5, 3.0
 #: The vowel finder's word adds this much to the log-odds.
-HELD_LOG_ODDS = 2.0
+HELD_LOG_ODDS = 5.0
 #: Talk dips by this factor every few seconds. What has not in 12 s is a machine after all.
 DIP_RATIO, MACHINE_HOPS = 4.0, 125
 

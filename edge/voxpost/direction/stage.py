@@ -68,6 +68,8 @@ class DirectionStage:
         self._tracker, self._tally = Tracker(), Tally()
         self._recent: deque[tuple[int, Estimate]] = deque()
         self._unsettled: Estimate | None = None
+        #: The estimates of an utterance whose talker has not been found yet.
+        self._unfound: Tally | None = None
         self._end_sample = self._beam_end_sample = 0
         self._hold = self._excluded = self._found = False
         self._beam: AimedBeam | None = None
@@ -155,8 +157,14 @@ class DirectionStage:
     def _take(self, sighting: Sighting | None) -> list[Bearing]:
         news = self._track(sighting) if sighting else None
         if not self._listener.speech:
+            news = news or self._last_word()
             self._excluded = self._found = False
         return [self._bearing(news.estimate, news)] if news else []
+
+    def _last_word(self) -> Track | None:
+        tally, self._unfound = self._unfound, None
+        best = tally.result() if tally and not self._found else None
+        return self._tracker.settle_for(best, self._end_sample / RATE) if best else None
 
     def _track(self, sighting: Sighting) -> Track | None:
         estimate, self._unsettled = sighting.estimate, None
@@ -177,6 +185,9 @@ class DirectionStage:
             # Standing waves mislead in the middle of a vowel, and nobody walks about during one.
             tracker.current.heard_s = time_s
             return None
+        if not self._found:
+            self._unfound = self._unfound or Tally()
+            self._unfound.add(sighting.estimate)
         news = tracker.update(sighting.estimate, time_s)
         if sighting.settled and tracker.current and tracker.current.heard_s == time_s:
             self._found = True

@@ -9,10 +9,12 @@ from voxpost.direction.network import Estimate
 GATE_DEG = 15.0
 #: A talker's bearing wanders by this variance, in square degrees a second.
 WANDER = 25.0
-#: A new talker needs this much support: the sum of its estimates' confidences squared.
-FIRST_SUPPORT, RIVAL_SUPPORT = 0.75, 1.2
+#: A new talker needs this much support: its estimates' confidences, to a power, summed with a
+#: leak. Windows that follow one another share their errors, so many doubtful ones prove nothing.
+FIRST_SUPPORT, RIVAL_SUPPORT, SUPPORT_POWER, KEEP_SUPPORT = 0.75, 1.05, 4, 0.85
 #: Below this confidence an estimate moves no track and starts none.
 LEAST_CONFIDENCE = 0.3
+FAIR_CONFIDENCE = 0.55
 MOVE_DEG = 10.0
 CANDIDATE_LIFE_S, TRACK_LIFE_S = 0.5, 20.0
 MAX_TRACKS = 6
@@ -80,6 +82,13 @@ class Tracker:
         needed = RIVAL_SUPPORT if interrupting and not track.number else FIRST_SUPPORT
         return self._announce(track) if track.support >= needed else None
 
+    def settle_for(self, best: Estimate, time_s: float) -> Track | None:
+        """An utterance has ended with nobody found: announce its best bearing, if that is fair."""
+        if best.confidence < FAIR_CONFIDENCE:
+            return None
+        track = self._assign(best, time_s)
+        return None if track is self.current else self._announce(track)
+
     def _assign(self, seen: Estimate, time_s: float) -> Track:
         if track := self.nearest(seen):
             if time_s - track.heard_s > CANDIDATE_LIFE_S:
@@ -88,7 +97,7 @@ class Tracker:
         else:
             track = Track(seen, _variance(seen), time_s)
             self._tracks.append(track)
-        track.support += seen.confidence**2
+        track.support = KEEP_SUPPORT * track.support + seen.confidence**SUPPORT_POWER
         return track
 
     def _announce(self, track: Track) -> Track:

@@ -13,6 +13,8 @@ from voxpost.direction.spectra import Spectra
 
 #: The detector is a hop late, so the window is full of speech after this many of its hops.
 FULL_HOPS = WINDOW_HOPS - 1
+#: A short phrase is over by now, and has had full windows throughout.
+LOCK_HOPS = WINDOW_HOPS + 1
 #: A full window this confident allows short ones, until this many in a row are unsure.
 LOCK_CONFIDENCE, UNSURE_CONFIDENCE, MOST_UNSURE = 0.9, 0.6, 3
 #: Hops between estimates when the last was unsure, or needed a full window.
@@ -58,7 +60,7 @@ class Utterance:
         estimate = self._network(planes, self._front_end.steering.layout)
         if self._locked:
             self._check_lock(self._locked, estimate)
-        elif self._speech_hops >= FULL_HOPS and estimate.confidence >= LOCK_CONFIDENCE:
+        elif self._speech_hops >= LOCK_HOPS and estimate.confidence >= LOCK_CONFIDENCE:
             self._locked, self._unsure = estimate, 0
         settled = self._speech_hops >= FULL_HOPS
         self._unsighted_hops, self._unsettled = 0, None if settled else estimate

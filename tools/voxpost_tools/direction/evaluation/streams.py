@@ -1,16 +1,16 @@
 """The stage on streams: how soon it finds a talker, what machines do to it, and held vowels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from voxpost.arrays import Floats
 from voxpost.audio.geometry import MicrophoneArray, degrees_apart
-from voxpost.direction.listener import Models
-from voxpost.direction.locator import Locator, whole_hops
+from voxpost.direction.locator import Locator
 from voxpost.direction.network import CLOSE_DEG
-from voxpost.direction.stage import DirectionStage
-from voxpost.timing import HOP_S, RATE
+from voxpost.events import DirectionEvent
+from voxpost.pipeline import Pipeline
+from voxpost.timing import RATE
 from voxpost_tools.direction.evaluation.cases import LEVEL
 from voxpost_tools.direction.evaluation.worlds import World
 from voxpost_tools.direction.scenes import faded
@@ -23,22 +23,15 @@ LEAST_APART_DEG = 45
 Random = np.random.Generator
 
 
-def events(world: World, samples: Floats, models: Models) -> list[tuple[float, float]]:
-    """The time and the azimuth of each direction event."""
-    stage, found, time_s = (
-        DirectionStage(MicrophoneArray(world.positions_m), models=models),
-        [],
-        0.0,
-    )
-    for hop in whole_hops([samples], samples.shape[1]):
-        time_s += HOP_S
-        found += [(time_s, bearing.azimuth_deg) for bearing in stage.process(hop)]
-    return found + [(time_s, bearing.azimuth_deg) for bearing in stage.flush()]
+def events(world: World, blocks: Iterable[Floats]) -> list[tuple[float, float]]:
+    """The time and the azimuth of each direction event of the whole pipeline."""
+    found = Pipeline(MicrophoneArray(world.positions_m)).replay(blocks)
+    return [(e.time_s, e.bearing.azimuth_deg) for e in found if isinstance(e, DirectionEvent)]
 
 
 def finding_times_s(world: World, count: int, pause_s: float) -> Floats:
     """(count, 2): how long a first talker, then a second after a pause, waits for a right event."""
-    models, waits = Models(), []
+    waits = []
     for seed in range(count):
         rng = np.random.default_rng([11, seed])
         place, start_s = world.enter_room(rng), 1.0
@@ -53,18 +46,14 @@ def finding_times_s(world: World, count: int, pause_s: float) -> Floats:
             heard[start : start + len(talk)] += talk / talk[: len(words)].std()
             turns.append((start_s, azimuth_deg))
             start_s += len(words) / RATE + pause_s
-        found = events(world, _with_hiss(rng, heard), models)
+        found = events(world, [_with_hiss(rng, heard)])
         waits.append([_wait_s(found, *turn) for turn in turns])
     return np.array(waits)
 
 
 def machine_events(world: World, minutes: float) -> int:
     """Events while machines run, another one starting somewhere else every half minute."""
-    stage, count = DirectionStage(MicrophoneArray(world.positions_m)), 0
-    blocks = _machines(world, round(60 * minutes / MACHINE_S), MACHINE_S)
-    for hop in whole_hops(blocks, len(world.positions_m)):
-        count += len(stage.process(hop))
-    return count + len(stage.flush())
+    return len(events(world, _machines(world, round(60 * minutes / MACHINE_S), MACHINE_S)))
 
 
 def machines_located(world: World, count: int) -> int:
@@ -75,13 +64,13 @@ def machines_located(world: World, count: int) -> int:
 
 def vowel_errors_deg(world: World, vowels: Sequence[Floats]) -> Floats:
     """The worst event's error for each vowel, infinite with none. Half follow digital silence."""
-    models, errors = Models(), []
+    errors = []
     for seed, vowel in enumerate(vowels):
         rng = np.random.default_rng([13, seed])
         response, azimuth_deg = world.enter_room(rng)()
         heard = reverberate(vowel, response)
         heard = np.pad(heard / heard[: len(vowel)].std(), ((RATE, RATE // 2), (0, 0)))
-        found = events(world, _with_hiss(rng, heard) if seed % 2 else LEVEL * heard, models)
+        found = events(world, [_with_hiss(rng, heard) if seed % 2 else LEVEL * heard])
         errors.append(max((degrees_apart(at, azimuth_deg) for _, at in found), default=np.inf))
     return np.array(errors)
 
