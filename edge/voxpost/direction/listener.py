@@ -21,7 +21,7 @@ from voxpost.resources import data_path
 #: An utterance starts above the first log-odds of speech, and goes on above the second.
 START_LOG_ODDS, GO_ON_LOG_ODDS = -1.0, -2.5
 #: It is believed once it has this much evidence: its hops' log-odds, less a margin, within limits.
-BELIEF, MARGIN_LOG_ODDS, LEAST_EVIDENCE, MOST_EVIDENCE = 7.5, 0.5, -0.5, 3.5
+BELIEF, MARGIN_LOG_ODDS, LEAST_EVIDENCE, MOST_EVIDENCE = 8.5, 0.5, -0.5, 3.5
 #: Evidence fades, so that a long run of faint doubts never adds up to a voice.
 KEEP_EVIDENCE = 0.85
 #: A sound that stays doubtful for this many hops must pass a higher bar, or be learned as

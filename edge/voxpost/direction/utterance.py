@@ -11,8 +11,6 @@ from voxpost.direction.frontend import SHORT_HOPS, WINDOW_HOPS, FrontEnd
 from voxpost.direction.network import DirectionNetwork, Estimate
 from voxpost.direction.spectra import Spectra
 
-#: The detector is a hop late, so the window is full of speech after this many of its hops.
-FULL_HOPS = WINDOW_HOPS - 1
 #: A short phrase is over by now, and has had full windows throughout.
 LOCK_HOPS = WINDOW_HOPS + 1
 #: A full window this confident allows short ones, until this many in a row are unsure.
@@ -44,7 +42,7 @@ class Utterance:
         self._unsighted_hops += len(hops)
 
     def sight_if_due(self) -> Sighting | None:
-        if self._speech_hops <= FULL_HOPS:
+        if self._speech_hops <= WINDOW_HOPS:
             interval = 1
         else:
             interval = SHORT_HOPS if self._locked and not self._unsure else CAREFUL_HOPS
@@ -62,7 +60,7 @@ class Utterance:
             self._check_lock(self._locked, estimate)
         elif self._speech_hops >= LOCK_HOPS and estimate.confidence >= LOCK_CONFIDENCE:
             self._locked, self._unsure = estimate, 0
-        settled = self._speech_hops >= FULL_HOPS
+        settled = self._speech_hops >= WINDOW_HOPS
         self._unsighted_hops, self._unsettled = 0, None if settled else estimate
         return Sighting(estimate, settled)
 
