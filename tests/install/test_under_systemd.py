@@ -51,8 +51,13 @@ def as_user(name, command):
 def root(request):
     # Not tmp_path, which only its owner may enter.
     with tempfile.TemporaryDirectory(prefix="voxpost-root-") as folder:
-        unpack_debian(folder, request.config.cache.mkdir("debian"))
-        yield Path(folder)
+        # In memory: writing and removing a whole system is most of this test's time on a disk.
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "mode=755", "none", folder], check=True)
+        try:
+            unpack_debian(folder, request.config.cache.mkdir("debian"))
+            yield Path(folder)
+        finally:
+            subprocess.run(["umount", "--lazy", folder], check=True)
 
 
 def plug_card_into(root, plugin):

@@ -18,6 +18,7 @@ from tests.support.microphone import wait_until
 from tests.support.service import ANY_CLOCK, UNATTENDED, next_event, rows
 from tests.support.sounds import held_vowel, quiet, talk
 from voxpost.errors import VoxpostError
+from voxpost.service.desk import HOUSEKEEPING_S
 from voxpost.service.paths import state_folder
 
 pytestmark = pytest.mark.native
@@ -146,3 +147,24 @@ def test_an_idle_service_writes_nothing_and_no_thread_spins(
     assert max(to_disk, written) < 2**20 * IDLE_S / 3600
     assert cpu_s < 0.1 * IDLE_S
     assert threads <= 5  # the pipeline, capture, the desk, the socket and the panel
+
+
+@pytest.mark.skipif(not FULL, reason="takes minutes of real time")
+@pytest.mark.parametrize(
+    ("board", "settings"),
+    [("respeaker-4mic", ""), ("matrix-voice", "keep_vowels = true\n[archive]\nkeep_speech = true")],
+    ids=["default", "busiest"],
+)
+def test_the_memory_that_a_vowel_takes_is_given_back(
+    fake_microphone, start_service, board, settings
+):
+    microphone = fake_microphone(board)
+    service = start_service(UNATTENDED + settings, "--board", board, MALLOC_ARENA_MAX="2")
+    microphone.play(talk(board))
+    for seconds in (4, 20, 30):
+        microphone.play(held_vowel(board, seconds=seconds))
+        microphone.wait_until_played()
+        time.sleep(HOUSEKEEPING_S + 1)
+        after_mib, peak_mib = resident_mib(service), service.figure("status", "VmHWM") / 1024
+        print(f"{board}, {seconds} s vowel: peak {peak_mib:.1f} MiB, then {after_mib:.1f}")
+        assert after_mib < 80

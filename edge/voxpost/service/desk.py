@@ -145,8 +145,6 @@ class Desk:
         if isinstance(event, VowelEvent):
             self._service.panel.display.holding = event.phase == "start"
         self.sessions.hear(event)
-        if isinstance(event, ScreeningEvent):
-            machine.return_freed_memory()
 
     def _keep_unattended(self, event: ScreeningEvent) -> None:
         try:
@@ -174,6 +172,7 @@ class Desk:
             if not (self._recovered and quota.above_floor(archive)):
                 quota.make_room(archive)
         self.store.check()
+        machine.return_freed_memory()
         if self.store.state == "ok" and not self._recovered:
             self.sessions.recover()
             self._recovered = True
