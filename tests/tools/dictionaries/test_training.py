@@ -69,3 +69,10 @@ def test_the_shipped_dictionary_beats_fourier_on_unseen_speakers(corpus):
         for frames in transfer.arctic_sets(corpus, 256).values()
     ]
     assert np.mean(leads_db) > 0.9
+
+
+def test_a_bad_file_is_named_and_the_others_are_used(tmp_path, capsys):
+    (tmp_path / "bad.wav").write_text("not audio")
+    soundfile.write(tmp_path / "good.wav", np.full(RATE, 0.5), RATE)
+    assert len(excerpts.gather(sorted(tmp_path.iterdir()), 250, speeds=1, seed=0)) == 63
+    assert "bad.wav" in capsys.readouterr().err

@@ -7,7 +7,7 @@ import numpy as np
 
 from voxpost.arrays import Floats
 from voxpost.audio.files import AudioFile
-from voxpost.cli.console import with_progress
+from voxpost.cli.console import complain, with_progress
 from voxpost.errors import VoxpostError
 from voxpost.sparse.dictionary import unit_rows
 from voxpost.timing import RATE
@@ -36,14 +36,14 @@ def gather(files: Sequence[Path], frame_samples: int, speeds: int, seed: int) ->
     rng, length = np.random.default_rng(seed), 2 * frame_samples
     pool, seen = np.empty((POOL_BYTES // (2 * length), length), np.float16), 0
     for path in with_progress(files, len(files), "file"):
-        for span in _spans(path, _rates(rng, speeds)):
+        for span in _readable_spans(path, _rates(rng, speeds)):
             excerpts = unit_rows(loud_frames(span, length, frame_samples))
             numbers = seen + np.arange(len(excerpts))
             places = np.where(numbers < len(pool), numbers, rng.integers(numbers + 1))
             pool[places[places < len(pool)]] = excerpts[places < len(pool)]
             seen += len(excerpts)
     if not seen:
-        raise VoxpostError("the recordings are silent, or too short to cut into frames")
+        raise VoxpostError("the recordings are unreadable, silent, or shorter than two frames")
     return pool[:seen]
 
 
@@ -52,6 +52,14 @@ def _rates(rng: np.random.Generator, speeds: int) -> list[int]:
         return [RATE]
     places = (np.arange(speeds) + rng.random(speeds)) / speeds
     return [round(RATE * np.exp(SPEED_RANGE * (2 * place - 1))) for place in places]
+
+
+def _readable_spans(path: Path, rates: Iterable[int]) -> Iterator[Floats]:
+    """One bad file among thousands is named, and does not end the run."""
+    try:
+        yield from _spans(path, rates)
+    except VoxpostError as error:
+        complain(str(error))
 
 
 def _spans(path: Path, rates: Iterable[int]) -> Iterator[Floats]:
