@@ -64,6 +64,13 @@ def test_a_held_vowel_after_digital_silence_is_a_talker(rng, seconds, breath_db)
     assert degrees_apart(bearing.azimuth_deg, 310) < 6
 
 
+def test_a_faint_trace_before_an_onset_in_digital_silence_is_not_the_talker(rng):
+    trace = 1e-4 * heard(rng.normal(size=RATE // 10), 130, start_s=0.42, seconds=1.1, seed=2)
+    scene = heard(voices.vowel(rng, 0.6), 310, start_s=0.5) + trace
+    bearing = Locator(MicrophoneArray(SQUARE), models=models())([scene])
+    assert degrees_apart(bearing.azimuth_deg, 310) < 6
+
+
 def test_the_talker_wins_over_a_fan_as_loud(rng):
     scene = talk(40, RING) + heard(noises.fan(rng, 2 * RATE), 220, RING, seed=5)
     assert degrees_apart(locate(scene, RING).azimuth_deg, 40) < 5

@@ -11,6 +11,9 @@ from voxpost.kernels import spatial
 from voxpost.kernels.spatial import BANDS, CONTEXT_CUES, PLACES
 
 WINDOW_HOPS, SHORT_HOPS = 6, 3
+#: The background is taken to be no quieter than this share of the speech. After digital silence,
+#: the faintest trace before a sound would otherwise pass for the clearest of onsets.
+QUIETEST_SHARE = 1e-4
 #: Given the newest slot of the ring and a number of hops: 1 in each of their slots.
 LATEST = np.array(
     [
@@ -45,10 +48,15 @@ class FrontEnd:
         """Forget all but the latest hops."""
         self._filled = min(self._filled, hops)
 
+    def extend(self, hops: list[Spectra]) -> None:
+        """Add hops, of which the last is speech."""
+        if not self._filled:
+            self._start(self.background.model, QUIETEST_SHARE * float(hops[-1].band_power.mean()))
+        for spectra in hops:
+            self.add(spectra)
+
     def add(self, spectra: Spectra) -> None:
         noise = self.background.model
-        if not self._filled:
-            self._start(noise)
         self.mismatch.learn(spectra, noise)
         bins, slot = self.bins, (self._newest + 1) % WINDOW_HOPS
         bins.describe(
@@ -78,7 +86,7 @@ class FrontEnd:
             summed.reshape(4, *noise.inverse.shape), response, totals, noise
         )
 
-    def _start(self, noise: NoiseModel) -> None:
-        self._room[:PLACES] = noise.power
+    def _start(self, noise: NoiseModel, least_power: float) -> None:
+        self._room[:PLACES] = np.maximum(noise.power, least_power)
         self._room[-1] = noise.coherence
-        self.bins.restart(noise.band_power)
+        self.bins.restart(np.maximum(noise.band_power, least_power))

@@ -21,7 +21,7 @@ from voxpost.resources import data_path
 #: An utterance starts above the first log-odds of speech, and goes on above the second.
 START_LOG_ODDS, GO_ON_LOG_ODDS = -1.0, -2.5
 #: It is believed once it has this much evidence: its hops' log-odds, less a margin, within limits.
-BELIEF, MARGIN_LOG_ODDS, LEAST_EVIDENCE, MOST_EVIDENCE = 8.5, 0.5, -0.5, 3.5
+BELIEF, MARGIN_LOG_ODDS, LEAST_EVIDENCE, MOST_EVIDENCE = 8.5, 1.0, -0.5, 3.5
 #: Evidence fades, so that a long run of faint doubts never adds up to a voice.
 KEEP_EVIDENCE = 0.85
 #: A sound that stays doubtful for this many hops must pass a higher bar, or be learned as
@@ -30,8 +30,8 @@ PATIENCE_HOPS, IMPATIENT_LOG_ODDS, CLEAR_LOG_ODDS = 10, 3.0, -5.0
 #: A short recording gives machines few chances to sound like a voice, so one hop of these log-odds
 #: will do for it. The bar rises by the slope each time that the recording is e times as long.
 SHORT_HOPS, SHORT_LOG_ODDS, LENGTH_SLOPE = 16, -0.5, 3.0
-#: The vowel finder's word adds this much to the log-odds.
-HELD_LOG_ODDS = 5.0
+#: The vowel finder has heard more of a vowel than the detector has, so its word adds this much.
+HELD_LOG_ODDS = 7.5
 #: Talk dips by this factor every few seconds. What has not in 12 s is a machine after all.
 DIP_RATIO, MACHINE_HOPS = 4.0, 125
 

@@ -36,8 +36,7 @@ class Utterance:
 
     def add(self, hops: list[Spectra]) -> None:
         """A hop of speech, after any that led up to it."""
-        for spectra in hops:
-            self._front_end.add(spectra)
+        self._front_end.extend(hops)
         self._speech_hops += len(hops) if self._speech_hops else 1
         self._unsighted_hops += len(hops)
 

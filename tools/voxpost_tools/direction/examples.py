@@ -87,6 +87,5 @@ def listen(
     for hop in range(first, noticed):
         hearing.no_speech(hearing.analyse(scene.hops[hop]))
     for hop in range(noticed, end + 1):
-        for spectra in hearing.speech(hearing.analyse(scene.hops[hop])):
-            front_end.add(spectra)
+        front_end.extend(hearing.speech(hearing.analyse(scene.hops[hop])))
         yield front_end, end - hop
