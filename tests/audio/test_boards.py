@@ -71,6 +71,7 @@ def test_an_array_file_is_a_board_whose_channels_are_all_microphones(tmp_path):
         ("channels = 4\nmicrophone_channels = [1, 1]", "2 different channels"),
         ("chanels = 4", "did you mean 'channels' under"),
         ('formats = ["S24_LE"]', '"S32_LE" or "S16_LE"'),
+        ('[setup]\nudev_rules = "/home/pi/my.rules"', "with no folder"),
     ],
 )
 def test_a_mistake_in_a_board_file_is_named(tmp_path, card, message):
@@ -99,7 +100,7 @@ def test_playback_a_dead_pair_or_silence_is_not_taken_for_a_slip(rng, gains):
 
 @pytest.mark.parametrize(
     ("rate_hz", "found_within_s"),
-    [(RATE, None), (16043, None), (21333, 1.5), (10667, 1.5), (16800, 11)],
+    [(RATE, None), (16043, None), (21333, 1.5), (10667, 1.5), (16800, 11), (16500, 20)],
 )
 def test_the_clock_is_judged_through_the_jitter_of_periods(rng, rate_hz, found_within_s):
     meter, wrong_at = RateMeter(HOP_SAMPLES, 2), []

@@ -204,6 +204,42 @@ def test_an_attached_board_is_detected_and_gets_no_second_overlay(root, install)
     assert b"wm8960" not in (root / "boot/firmware/config.txt").read_bytes()
 
 
+def test_the_overlay_returns_after_an_undo_that_no_reboot_followed(root, install):
+    config = root / "boot/firmware/config.txt"
+    install("--board", "respeaker-2mic-v2")
+    installed = config.read_bytes()
+    put(root, "proc/asound/cards", " 2 [seeed2micvoicec]: simple-card - seeed2micvoicec\n")
+    install("--undo")
+    install()
+    assert config.read_bytes() == installed
+    install("--undo")
+    config.write_bytes(CONFIG + b"dtoverlay=respeaker-2mic-v2_0\n")
+    install()
+    assert b"aic3104" not in config.read_bytes()
+
+
+@pytest.mark.parametrize("options", [("--board", "respeaker-2mic-v2"), ("--undo",)])
+def test_an_image_without_its_boot_partition_is_refused(root, install, options):
+    for path in (root / "boot/firmware").iterdir():
+        path.unlink()
+    before = contents(root)
+    assert "mount the boot partition" in install(*options, status=1)
+    assert contents(root) == before
+
+
+def test_undo_refuses_a_mistyped_root(tmp_path, capsys):
+    assert main(["install", "--undo", "--root", str(tmp_path / "absent")]) == 1
+    assert "not the root of a system" in capsys.readouterr().err
+
+
+def test_a_device_stays_with_its_board_and_goes_with_it(root, install):
+    install("--board", "respeaker-4mic", "--device", "hw:CARD=Mine")
+    install("--board", "ReSpeaker_4mic")
+    assert settings_of(root).microphone.device == "hw:CARD=Mine"
+    install("--board", "respeaker-usb-v2")
+    assert settings_of(root).microphone.device is None
+
+
 def test_the_unit_is_valid_and_its_exposure_is_at_most_2_5(tmp_path):
     unit = tmp_path / "voxpost.service"
     text = data_path("systemd", unit.name).read_text()

@@ -83,9 +83,14 @@ def board_names() -> list[str]:
     return sorted(path.stem for path in data_path("firmware_cfg").glob("*.toml"))
 
 
+def plain_name(name: str) -> str:
+    """In a board's name, letter case and `_` for `-` make no difference."""
+    return name.strip().lower().replace("_", "-")
+
+
 def load_board(name: str) -> Board:
-    """A shipped board. Letter case, and `_` for `-`, make no difference."""
-    wanted, names = name.strip().lower().replace("_", "-"), board_names()
+    """A shipped board."""
+    wanted, names = plain_name(name), board_names()
     if wanted not in names:
         raise VoxpostError(
             f"there is no board {name!r}; did you mean {nearest(wanted, names)}? "
@@ -112,6 +117,9 @@ def load_board_file(path: Path) -> Board:
         )
     if not file.card.formats:
         raise VoxpostError(f"{path}: card.formats is empty")
+    # The installer acts on these as root, so they may name nothing outside firmware_cfg.
+    if "/" in f"{file.setup.config_txt}{file.setup.overlay}{file.setup.udev_rules}":
+        raise VoxpostError(f"{path}: setup must name files of firmware_cfg, with no folder")
     return Board(
         path.stem, file.title or path.stem, path, array, channels, microphone_channels,
         file.known_faults, file.card, file.panel, file.setup,

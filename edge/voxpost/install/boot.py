@@ -15,6 +15,7 @@ from voxpost.resources import data_path
 
 BEGIN, END = b"# Begin: added by voxpost install", b"# End: added by voxpost install"
 BLOCK = re.compile(rb"\r?\n" + BEGIN + rb".*?" + END + rb"[^\n]*\n?", re.DOTALL)
+HAT_OVERLAY = re.compile(rb"^dtoverlay=(?:respeaker-2mic|seeed-2mic|wm8960|matrixio)", re.MULTILINE)
 # The Pi's kernel starts with this controller off, and then ignores the unit's MemoryMax=.
 MEMORY_CONTROLLER = b" cgroup_enable=memory"
 
@@ -25,7 +26,7 @@ def boot_steps(target: Target, board: Board) -> Iterator[Step]:
     if board.setup.overlay:
         yield from _overlay(folder, board.setup.overlay)
     config = (folder / "config.txt").read_bytes()
-    lines = _config_lines(target, board, config)
+    lines = _config_lines(target, board, folder / "config.txt")
     yield from steps.write(folder / "config.txt", _with_block(config, lines))
     cmdline = folder / "cmdline.txt"
     if cmdline.is_file() and MEMORY_CONTROLLER not in (old := cmdline.read_bytes()):
@@ -68,15 +69,24 @@ def _has_module(target: Target, module: str) -> bool:
     return any(f"/{module}.ko" in index.read_text() for index in indexes)
 
 
-def _config_lines(target: Target, board: Board, config: bytes) -> list[bytes]:
+def _config_lines(target: Target, board: Board, config: Path) -> list[bytes]:
     if not board.setup.config_txt:
         return []
     lines = data_path("firmware_cfg", "boot", board.setup.config_txt).read_bytes().splitlines()
-    ours = b"".join(BLOCK.findall(config))
-    if find_card(board, target.root):
-        # Something else already loads an overlay for this card; a second would fight it.
-        return [line for line in lines if not line.startswith(b"dtoverlay=") or line in ours]
+    overlays = [line for line in lines if line.startswith(b"dtoverlay=")]
+    if find_card(board, target.root) and _loaded_by_another(config, overlays):
+        # A second overlay for the card would fight the first.
+        return [line for line in lines if line not in overlays]
     return lines
+
+
+def _loaded_by_another(config: Path, overlays: list[bytes]) -> bool:
+    if HAT_OVERLAY.search(BLOCK.sub(b"\n", config.read_bytes())):
+        return True
+    # The card outlives --undo until the next boot, so the backups count too.
+    versions = [config, *config.parent.glob(f"{steps.first_backup(config).name}*")]
+    ours = b"".join(block for path in versions for block in BLOCK.findall(path.read_bytes()))
+    return not any(line in ours for line in overlays)
 
 
 def _with_block(config: bytes, lines: list[bytes]) -> bytes:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from voxpost.audio.boards import Board, load_board_file
+from voxpost.audio.boards import Board, load_board_file, plain_name
 from voxpost.audio.detection import choose_board, detect_board
 from voxpost.errors import VoxpostError
 from voxpost.install import boot, program, steps
@@ -46,13 +46,16 @@ class Plan:
 def install_plan(target: Target, choices: Choices) -> Plan:
     """Everything is checked here, before anything is changed."""
     target.require_supported()
-    board = _board(target, choices)
+    target.require_boot_partition()
+    path = target / INSTALLED_SETTINGS
+    before = load_settings(path).microphone if path.exists() else MicrophoneSettings()
+    board = _board(target, choices, before)
     boot_steps = list(boot.boot_steps(target, board))
     all_steps = [
         *program.program_steps(target),
         *steps.link(target / COMMAND, program.LAUNCHER),
         *_account_steps(target, choices.operators),
-        *_settings_steps(target, choices, board),
+        *_settings_steps(target, board, _changes(choices, board, before)),
         *boot_steps,
         *_udev_steps(target, board),
         *_unit_steps(target),
@@ -65,6 +68,9 @@ def install_plan(target: Target, choices: Choices) -> Plan:
 
 
 def undo_plan(target: Target) -> Plan:
+    if not (target / "/etc").is_dir():
+        raise VoxpostError(f"{target.root}: is not the root of a system")
+    target.require_boot_partition()
     live = target.runs_systemd and (target / UNIT).exists()
     files = (UNIT_LINK, UNIT, SYSUSERS, UDEV_RULES)
     all_steps = [
@@ -79,10 +85,8 @@ def undo_plan(target: Target) -> Plan:
     return Plan(all_steps, [f"Left as they are: {kept}, and the backups."])
 
 
-def _board(target: Target, choices: Choices) -> Board:
+def _board(target: Target, choices: Choices, before: MicrophoneSettings) -> Board:
     """The one that was named now, or at the last installation, or else the attached one."""
-    path = target / INSTALLED_SETTINGS
-    before = load_settings(path).microphone if path.exists() else MicrophoneSettings()
     if choices.board or choices.array:
         board = choose_board(choices.board, choices.array)
     elif before.array:
@@ -107,21 +111,29 @@ def _account_steps(target: Target, operators: tuple[str, ...]) -> Iterator[Step]
         yield Step(f"add {operator} to the groups {', '.join(OPERATOR_GROUPS)}", add)
 
 
-def _settings_steps(target: Target, choices: Choices, board: Board) -> Iterator[Step]:
-    path = target / INSTALLED_SETTINGS
+def _changes(choices: Choices, board: Board, before: MicrophoneSettings) -> Changes:
     changes: Changes = {}
     if choices.array:
-        yield from steps.write(path.parent / "arrays" / board.path.name, board.path.read_bytes())
         changes = {
             ("microphone", "board"): None,
             ("microphone", "array"): f"arrays/{board.path.name}",
         }
     elif board.path.parent == data_path("firmware_cfg"):
         changes = {("microphone", "array"): None, ("microphone", "board"): board.name}
+        if before.array or plain_name(before.board or board.name) != board.name:
+            # That device was the last board's; this one is found by its own id.
+            changes["microphone", "device"] = None
     if choices.device:
         changes["microphone", "device"] = choices.device
     if choices.unattended:
         changes["screening", "unattended"] = True
+    return changes
+
+
+def _settings_steps(target: Target, board: Board, changes: Changes) -> Iterator[Step]:
+    path = target / INSTALLED_SETTINGS
+    if isinstance(array := changes.get(("microphone", "array")), str):
+        yield from steps.write(path.parent / array, board.path.read_bytes())
     old = read_text(path if path.exists() else data_path("systemd", path.name), MAX_TOML_BYTES)
     if (new := with_changes(old, changes)) != old:
         yield from steps.write(path, new.encode())

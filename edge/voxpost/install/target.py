@@ -1,5 +1,6 @@
 """The system to install on: this one, or one mounted under another root."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from voxpost.system import read_system_file
 ARCHITECTURES = {"bookworm": ("arm64", "armhf", "amd64"), "trixie": ("arm64", "amd64")}
 DISTRIBUTIONS = ("debian", "raspbian")
 SUPPORTED = "Raspberry Pi OS or Debian: 64-bit Bookworm or Trixie, or 32-bit Bookworm"
+FIRMWARE = "/boot/firmware"
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,9 @@ class Target:
 
     @property
     def boot_folder(self) -> Path | None:
-        # /boot/config.txt may be only a note that the file has moved, so it comes second.
-        folders = (self / "/boot/firmware", self / "/boot")
-        return next((folder for folder in folders if (folder / "config.txt").is_file()), None)
+        # Beside /boot/firmware, /boot/config.txt is only a note that the file has moved.
+        folder = self / FIRMWARE if (self / FIRMWARE).is_dir() else self / "/boot"
+        return folder if (folder / "config.txt").is_file() else None
 
     def read(self, name: str) -> str:
         return read_system_file(name, self.root)
@@ -42,6 +44,10 @@ class Target:
         """The number of a user in `passwd`, or of a group in `group`."""
         entry = re.search(rf"^{re.escape(name)}:[^:]*:(\d+):", self.read(f"etc/{table}"), re.M)
         return int(entry[1]) if entry else None
+
+    def require_boot_partition(self) -> None:
+        if not self.boot_folder and os.path.lexists(self / "/boot/config.txt"):
+            raise VoxpostError(f"{self / FIRMWARE}: has no config.txt; mount the boot partition")
 
     def require_supported(self) -> None:
         text = self.read("etc/os-release") or self.read("usr/lib/os-release")
