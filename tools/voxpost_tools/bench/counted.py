@@ -1,0 +1,34 @@
+"""Runs inside qemu: prints the pipeline's instructions per second of a scene, stage by stage.
+
+usage: python -m voxpost_tools.bench.counted BOARD SCENE.npy...
+"""
+
+import json
+import os
+import sys
+
+import numpy as np
+
+from voxpost.audio.boards import load_board
+from voxpost.pipeline import Pipeline
+from voxpost.timing import RATE
+from voxpost_tools.bench.replay import hop_by_hop
+
+
+def count(board: str, scene_file: str) -> dict[str, float]:
+    """The scene is played twice, and the second time counted: the first loads the models."""
+    counter = memoryview(np.memmap(os.environ["VOXPOST_COUNTER"], np.uint64, "r").data)
+    scene = np.load(scene_file)
+    pipeline = Pipeline(load_board(board).array, meter=lambda: counter[0])
+    totals = []
+    for _ in range(2):
+        list(hop_by_hop(pipeline, scene))
+        stages = {
+            name: load * pipeline.time_s for name, load in pipeline.snapshot()["load"].items()
+        }
+        totals.append({"all": counter[0], **stages})
+    return {name: (totals[1][name] - totals[0][name]) * RATE / len(scene) for name in totals[0]}
+
+
+if __name__ == "__main__":
+    print(json.dumps([count(sys.argv[1], name) for name in sys.argv[2:]]))

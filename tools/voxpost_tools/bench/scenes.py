@@ -1,0 +1,50 @@
+"""Real voices in a simulated room, as the speed benchmarks' input."""
+
+from pathlib import Path
+
+import numpy as np
+
+from voxpost.arrays import Floats
+from voxpost.audio.boards import load_board
+from voxpost.audio.files import read_mono
+from voxpost.timing import RATE
+from voxpost_tools.corpus import recordings
+from voxpost_tools.simulation.rooms import Room, reverberate
+
+AZIMUTH_DEG = 70.0
+VOICE_RMS, SELF_NOISE_RMS = 0.03, 3e-4
+VOWEL_EVERY_S, VOWEL_PAUSE_S = 10, 1
+
+
+def quiet(board: str, seconds: float) -> Floats:
+    shape = (round(seconds * RATE), len(load_board(board).array))
+    return np.random.default_rng(0).standard_normal(shape, np.float32) * SELF_NOISE_RMS
+
+
+def talking(data: Path, board: str, seconds: float) -> Floats:
+    return _in_room(_speech(data, seconds), board)
+
+
+def talking_with_vowels(data: Path, board: str, seconds: float) -> Floats:
+    """Talk, with a held vowel between two pauses every ten seconds."""
+    voice = _speech(data, seconds)
+    long_vowels = (r for r in recordings(data, "voice/svd") if float(r.columns["seconds"]) > 1.8)
+    for start_s, row in zip(range(3, int(seconds) - 5, VOWEL_EVERY_S), long_vowels, strict=False):
+        vowel = read_mono(row.path)[: 3 * RATE]
+        vowel = np.pad(vowel / vowel.std(), VOWEL_PAUSE_S * RATE)
+        voice[start_s * RATE :][: len(vowel)] = vowel
+    return _in_room(voice, board)
+
+
+def _speech(data: Path, seconds: float) -> Floats:
+    sentences = [read_mono(row.path) for row in recordings(data, "speech/arctic")[:20]]
+    speech = np.resize(np.concatenate(sentences), round(seconds * RATE))
+    unit: Floats = speech / speech.std()
+    return unit
+
+
+def _in_room(voice: Floats, board: str) -> Floats:
+    room = Room(np.random.default_rng(0), load_board(board).array.positions_m, 0.4)
+    heard = reverberate(voice, room.response(AZIMUTH_DEG, 1.0))[: len(voice)]
+    scene: Floats = heard * (VOICE_RMS / heard.std()) + quiet(board, len(voice) / RATE)
+    return scene.astype(np.float32)

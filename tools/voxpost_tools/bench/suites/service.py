@@ -1,0 +1,89 @@
+"""The service as a process: its CPU and memory, and how soon `status` answers.
+
+ALSA's file plugin stands in for the card, and delivers samples as fast as they are read.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from unittest import mock
+
+from voxpost.errors import VoxpostError
+from voxpost.service.client import service_status
+from voxpost_tools.bench import scenes
+from voxpost_tools.bench.measure import Options, Row, race, voxpost_command
+
+BOARD = "respeaker-4mic"
+ALSA_CONFIG = 'pcm.scene {{ type file slave.pcm {{ type null }} file "/dev/null" infile "{}" }}'
+SETTINGS = f"""
+microphone = {{ board = "{BOARD}", device = "scene", clock_tolerance_percent = inf }}
+screening.unattended = true
+archive.keep_speech = {{archive}}
+"""
+
+
+def run(options: Options) -> Iterator[Row]:
+    seconds = 60 if options.quick else 300
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        scene = scenes.talking_with_vowels(options.data, BOARD, seconds)
+        (scene * 2**31).astype("<i4").tofile(folder / "scene.raw")
+        (folder / "alsa.conf").write_text(ALSA_CONFIG.format(folder / "scene.raw"))
+        places = {
+            "ALSA_CONFIG_PATH": "alsa.conf",
+            "VOXPOST_SETTINGS": "s.toml",
+            "VOXPOST_STATE": "",
+        }
+        with mock.patch.dict(os.environ, {key: str(folder / p) for key, p in places.items()}):
+            for archive in ("false", "true"):
+                (folder / "s.toml").write_text(SETTINGS.replace("{archive}", archive))
+                yield from _measure(seconds, options, archive == "true")
+
+
+def _measure(seconds: int, options: Options, archive: bool) -> Iterator[Row]:
+    with _serving() as process:
+        start_s, start_cpu_s = _wait_for(process, 5), _cpu_s(process)
+        end_s, end_cpu_s = _wait_for(process, seconds - 20), _cpu_s(process)
+        status = Path(f"/proc/{process.pid}/status").read_text()
+        peak_mib = int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
+        yield Row(f"peak resident memory{', archive on' * archive}", "MiB", peak_mib)
+        if archive:  # at this speed the service sheds the archive, so its time would flatter
+            return
+        cpu_ms = 1000 * (end_cpu_s - start_cpu_s) / (end_s - start_s)
+        yield Row("4 microphones, talk, a vowel stored every 10 s", "ms of CPU per s", cpu_ms)
+        status_s = race(
+            {"up": lambda: voxpost_command("status")}, options.rounds, time.perf_counter
+        )
+        yield Row("`status`, start to exit", "ms", 1000 * status_s["up"])
+
+
+@contextmanager
+def _serving() -> Iterator[subprocess.Popen[bytes]]:
+    command = [sys.executable, "-m", "voxpost", "serve"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def _wait_for(process: subprocess.Popen[bytes], stream_s: float) -> float:
+    """The stream's time, just after a snapshot has passed `stream_s`."""
+    deadline_s = time.monotonic() + 120
+    while process.poll() is None and time.monotonic() < deadline_s:
+        snapshot = (service_status() or {}).get("pipeline")
+        if snapshot and snapshot["time_s"] >= stream_s:
+            return float(snapshot["time_s"])
+        time.sleep(0.02)
+    raise VoxpostError("the service did not run; it needs the extra `device`")
+
+
+def _cpu_s(process: subprocess.Popen[bytes]) -> float:
+    user, system = Path(f"/proc/{process.pid}/stat").read_text().split()[13:15]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
