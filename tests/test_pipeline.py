@@ -135,6 +135,17 @@ def test_a_vowel_that_the_stream_cuts_off_is_still_screened():
     assert only_screening(scene()[: round(2.3 * RATE)]).screening.verdict != "rejected"
 
 
+@pytest.mark.native
+@pytest.mark.parametrize("seconds", [9.5, 10.3, 25])
+def test_a_long_vowel_is_screened_on_its_start_and_keeps_its_length(seconds):
+    long, short = Sound("vowel", "long", 1, 1 + seconds, 160), Sound("vowel", "next", 27, 28, 60)
+    first, second = named("screening", new_pipeline().replay([scene(long, short)]))
+    assert "rejected" not in (first.screening.verdict, second.screening.verdict)
+    assert first.screening.duration_s == pytest.approx(seconds, abs=0.2)
+    assert second.screening.duration_s == pytest.approx(1, abs=0.2)
+    assert len(first.samples) < 12.2 * RATE
+
+
 def test_the_beam_is_aligned_with_the_stream_and_as_long():
     pipeline, samples = new_pipeline(), scene()
     pipeline.want_beam = True

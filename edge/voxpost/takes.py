@@ -1,7 +1,7 @@
 """From a held vowel to its screening: which vowels count, and what the classifier hears."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from voxpost.voice.recording import AFTER_SAMPLES, BEFORE_SAMPLES, KEPT_SAMPLES
 from voxpost.voice.screener import Screener, Screening
 
 IDLE_HISTORY_SAMPLES = 3 * RATE  # the room before a vowel, and the time it takes to notice one
+LONGEST_CLIP_SAMPLES = 12 * RATE  # the analysis takes 3 s; more of every channel only costs memory
 GAP_MARGIN_SAMPLES = RATE // 5  # a gap may itself be what ended or began the vowel
 MAX_GAPS_KEPT = KEPT_SAMPLES // HOP_SAMPLES
 
@@ -64,6 +65,7 @@ class Takes:
         self._screener, self._screen_all = screener, screen_all
         self._needs_bearing = needs_bearing
         self._history = HopHistory()
+        self._long_vowels_start: HopHistory | None = None
         self._prompt_sample = 0
         self._gap_samples: deque[int] = deque(maxlen=MAX_GAPS_KEPT)
         self._noisy_until = -1
@@ -98,7 +100,12 @@ class Takes:
         self._history.append(hop)
         now = self._history.end_sample
         wanted = self._announced and (self._screen_all or self.prompt)
-        self._history.forget_before(now - (KEPT_SAMPLES if wanted else IDLE_HISTORY_SAMPLES))
+        if not wanted:
+            self._long_vowels_start = None
+        if not wanted or self._long_vowels_start:
+            self._history.forget_before(now - IDLE_HISTORY_SAMPLES)
+        elif now - self._history.start_sample >= LONGEST_CLIP_SAMPLES:
+            self._long_vowels_start, self._history = self._history, HopHistory(now)
         self._unusable_until[~self._health.usable] = now
         if NOISY in self._health.faults:
             self._noisy_until = now
@@ -122,10 +129,7 @@ class Takes:
         return [VowelEvent(time_s, "end"), screened]
 
     def _screen(self, vowel: Vowel, bearing: Bearing | None, time_s: float) -> ScreeningEvent:
-        first = max(vowel.start_sample - BEFORE_SAMPLES, self._history.start_sample)
-        raw = self._history.between(first, vowel.end_sample + AFTER_SAMPLES)
-        self._history.forget_before(self._history.end_sample - IDLE_HISTORY_SAMPLES)
-        span = slice(max(vowel.start_sample - first, 0), vowel.end_sample - first)
+        raw, span = self._clip(vowel)
         microphones, clipped_share = self._microphones(vowel, raw[span])
         samples = self._direction.vowel_beam(raw, bearing, microphones)
         return ScreeningEvent(
@@ -138,6 +142,16 @@ class Takes:
             vowel=span,
         )
 
+    def _clip(self, vowel: Vowel) -> tuple[Floats, slice]:
+        """The raw channels around a vowel, or around the start of a long one, and its place."""
+        history, self._long_vowels_start = self._long_vowels_start or self._history, None
+        first = max(vowel.start_sample - BEFORE_SAMPLES, history.start_sample)
+        raw = history.between(first, vowel.end_sample + AFTER_SAMPLES)
+        self._history.forget_before(self._history.end_sample - IDLE_HISTORY_SAMPLES)
+        return raw, slice(
+            max(vowel.start_sample - first, 0), min(vowel.end_sample - first, len(raw))
+        )
+
     def _microphones(self, vowel: Vowel, raw: Floats) -> tuple[Flags, float]:
         """Those that worked throughout and clipped least, and the share that they clipped."""
         clipped = np.array([_clipped_share(channel) for channel in raw.T])
@@ -146,13 +160,18 @@ class Takes:
 
     def _judge(self, vowel: Vowel, samples: Floats, span: slice, clipped_share: float) -> Screening:
         first, last = vowel.start_sample - GAP_MARGIN_SAMPLES, vowel.end_sample + GAP_MARGIN_SAMPLES
-        return self._screener.screen_vowel(
+        screening = self._screener.screen_vowel(
             samples,
             span,
             age_years=self.prompt.age_years if self.prompt else None,
             clipped_share=clipped_share,
             gap=any(first <= sample <= last for sample in self._gap_samples),
             faulty_microphone=self._noisy_until > vowel.start_sample,
+        )
+        if span.stop < len(samples):
+            return screening
+        return replace(
+            screening, duration_s=round((vowel.end_sample - vowel.start_sample) / RATE, 2)
         )
 
 

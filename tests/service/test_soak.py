@@ -168,3 +168,4 @@ def test_the_memory_that_a_vowel_takes_is_given_back(
         after_mib, peak_mib = resident_mib(service), service.figure("status", "VmHWM") / 1024
         print(f"{board}, {seconds} s vowel: peak {peak_mib:.1f} MiB, then {after_mib:.1f}")
         assert after_mib < 80
+        assert peak_mib < 100

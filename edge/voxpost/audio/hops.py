@@ -35,9 +35,9 @@ class HopCutter:
 class HopHistory:
     """The latest hops, addressed by sample number."""
 
-    def __init__(self) -> None:
+    def __init__(self, first_sample: int = 0) -> None:
         self._hops: deque[Floats] = deque()
-        self.end_sample = 0
+        self.end_sample = first_sample
 
     @property
     def start_sample(self) -> int:
