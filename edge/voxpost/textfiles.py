@@ -7,6 +7,7 @@ from typing import Any
 from voxpost.errors import VoxpostError
 
 MAX_TOML_BYTES = 1 << 20
+VALUE_ADVICE = '; write true and false in lower case, and text in straight "quotes"'
 
 
 def read_text(path: Path, max_bytes: int) -> str:
@@ -28,7 +29,8 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return _lower_keys(tomllib.loads(read_text(path, MAX_TOML_BYTES)), path)
     except tomllib.TOMLDecodeError as error:
-        raise VoxpostError(f"{path}: is not valid TOML: {error}") from error
+        advice = VALUE_ADVICE if str(error).startswith("Invalid value") else ""
+        raise VoxpostError(f"{path}: is not valid TOML: {error}{advice}") from error
 
 
 def _lower_keys(table: dict[str, Any], path: Path) -> dict[str, Any]:

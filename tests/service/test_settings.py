@@ -64,6 +64,8 @@ def test_files_as_people_save_them(settings_file, saved):
         ("[direction]\nexcluded_sectors_deg = [[10, inf]]", "from -360 to 360"),
         ('[microphone]\nboard = "a"\narray = "b"', "both board and array"),
         ("[screening]\nunattended = yes", "line 2"),
+        ("[screening]\nunattended = True", "true and false in lower case"),
+        ("[microphone]\nboard = respeaker-4mic", "text in straight"),
         ("version = 2", "version 2"),
         ('[microphone]\nboard = "respeaker-4"', "did you mean respeaker-4mic"),
         ('[screening]\nvoice_model = "absent.tflite"', "absent.tflite"),
