@@ -17,7 +17,7 @@ from voxpost.voice.screening import Screening
 BEFORE_SAMPLES, AFTER_SAMPLES = RATE, RATE // 2
 KEPT_SAMPLES = LONGEST_SAMPLES + 2 * RATE
 #: The lowest bit rate, in kbit/s, at which each coding leaves the probability nearly alone.
-LOWEST_KBIT_S = {"MPEG_LAYER_III": 56, "MPEG_LAYER_II": 96, "VORBIS": 75, "OPUS": 56}
+LOWEST_KBIT_S = {"MPEG_LAYER_III": 60, "MPEG_LAYER_II": 96, "VORBIS": 75, "OPUS": 56}
 TELEPHONE_CODINGS = ("ADPCM", "GSM", "G72", "DWVW_12")
 SILENT_POWER = 1e-8
 LOUDEST_HOPS = 6
@@ -120,7 +120,7 @@ class _Loudest:
         if self._loudest_power < LOUDEST_HOPS * SILENT_POWER:
             return "silence"
         powers, hops = zip(*self._loudest, strict=True)
-        if finder.speech_hops > max(finder.other_hops, LOUDEST_HOPS):
+        if finder.speech_hops > max(finder.other_hops / 4, LOUDEST_HOPS):
             return "speech"
         if sum(powers) / max(powers) * HOP_SAMPLES < gate.SHORTEST_S * RATE:
             return "too_short"

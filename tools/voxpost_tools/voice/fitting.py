@@ -20,7 +20,7 @@ from voxpost_tools.voice.examples import HEARINGS, USABLE, Examples, fourier_ato
 from voxpost_tools.voice.networks import Dense, fit_dense, side_by_side
 
 #: In the worst condition, the share of healthy voices referred and of disordered ones passed.
-FALSE_REFERRALS, MISSES = 0.093, 0.158
+FALSE_REFERRALS, MISSES = 0.097, 0.148
 JUDGED_CONDITIONS = ("clean", "near", "far")
 HIDDEN_UNITS = 32
 #: Strong, because there are few voices and their labels are noisy.

@@ -58,5 +58,5 @@ def _as_text(record: Record) -> str:
     if record["probability"] is not None:
         heading += f" (probability of a disorder {record['probability']:.2f})"
     known = [text.format(record[key]) for key, text in LAYOUTS.items() if record[key] is not None]
-    paragraphs = [record["reason"], ", ".join(known)]
+    paragraphs = [record["reason"], ", ".join(known[:4]), ", ".join(known[4:])]
     return "\n".join([heading, *(console.wrapped(text, 2) for text in paragraphs if text)])
