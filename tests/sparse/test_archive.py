@@ -70,6 +70,11 @@ def test_the_snr_is_met_closely_at_any_level(talk, snr_db, wanted_db, gain):
     assert -0.01 < snr_db(clip, decode(*encode(clip, snr_db=wanted_db))[0]) - wanted_db < 0.3
 
 
+def test_an_offset_does_not_count_towards_the_snr(talk, snr_db):
+    copy, _ = decode(*encode(talk[:RATE] + 0.5, snr_db=20))
+    assert snr_db(talk[:RATE], copy - 0.5) == pytest.approx(20, abs=0.3)
+
+
 def test_random_lengths_rates_and_cuts_come_back_whole(rng, snr_db):
     for rate, length in [(8000, 1), (8000, 16384), (8000, 200000), (22050, 40001), (192000, 999)]:
         noise = rng.standard_normal(length, np.float32)

@@ -43,6 +43,15 @@ def test_encode_reports_what_decode_gives(capsys, snr_db):
     assert report["kbps"] == pytest.approx(Path("a.vxp").stat().st_size / 125 / 5, abs=0.01)
 
 
+def test_encode_keeps_a_talker_on_each_channel(talk, capsys, snr_db):
+    turns = np.stack([np.append(talk, 0 * talk), np.append(0 * talk, 0.3 * talk)], axis=1)
+    soundfile.write("interview.wav", turns, RATE)
+    assert main(["encode", "interview.wav", "a.vxp", "--snr", "40"]) == 0
+    assert "from 2 of 2 channels" in capsys.readouterr().out
+    main(["decode", "a.vxp", "out.wav"])
+    assert snr_db(0.3 * talk, soundfile.read("out.wav")[0][len(talk) :]) > 25
+
+
 def test_float_audio_beyond_full_scale_is_not_clipped(talk, snr_db):
     soundfile.write("loud.wav", 1000 * talk, RATE, "FLOAT")
     assert main(["encode", "loud.wav", "a.vxp", "--snr", "30"]) == main(

@@ -17,6 +17,7 @@ SPAN_PACKETS = 8  # share one step, which spends the bits where they lower the e
 SEARCH_STEPS = 14
 SEARCH_TOLERANCE = 0.004  # of the bytes; ten times that of the error's energy is 0.17 dB
 _FINEST_STEP = 1e-30
+_OFFSET_SHARE = 1e-6  # of a DC offset's energy counts as sound, so that a constant has an SNR too
 
 
 @dataclass(frozen=True)
@@ -84,11 +85,11 @@ class Encoder:
             coded = span.best(lambda found: found.size / budget, -0.55, 0.15)
         else:
             share = 10 ** (-self._target.snr_db / 10)
-            allowed = span.energy * share or 1
+            allowed = span.sound_energy * share or 1
             coded = span.best(lambda found: (found.error / allowed) ** 0.2, 0.3, 4 * share**0.5)
         self._samples += span.samples
         self._bytes += coded.size
-        self._energy += span.energy
+        self._energy += span.sound_energy
         self._error += coded.error
         return coded
 
@@ -100,6 +101,9 @@ class _Span:
         self._shortest, self.samples = shortest, sum(map(len, parts))
         self._parts = [np.pad(part, (0, -len(part) % (shortest << LEVELS - 1))) for part in parts]
         self.energy = sum(_energy(part) for part in parts)
+        self.sound_energy = _OFFSET_SHARE * self.energy + sum(
+            len(part) * float(part.var(dtype=np.float64)) for part in parts
+        )
         self._by_level = [cosines.in_every_length(part, shortest) for part in self._parts]
         # No coefficient exceeds the norm of its part.
         self._coarsest = min(4 * self.energy**0.5 + _FINEST_STEP, packets.MAX_STEP)

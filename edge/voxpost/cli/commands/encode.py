@@ -1,7 +1,7 @@
 """Pack a recording into a small archive of sparse codes.
 
-The archive keeps the waveform of one channel, the strongest, at its own sample rate. For
-listening alone, Opus sounds better at the same size.
+The archive keeps one waveform at its own sample rate: the strongest channel, plus any that has a
+talker of its own. For listening alone, Opus sounds better at the same size.
 
 examples:
   voxpost encode talk.wav talk.vxp
@@ -14,6 +14,7 @@ from pathlib import Path
 from voxpost.audio.files import AudioFile
 from voxpost.cli import console
 from voxpost.outputs import new_file
+from voxpost.sparse.downmix import Downmix
 from voxpost.sparse.encoder import Encoder, Target
 
 _FINE_SUBTYPES = ("PCM_24", "PCM_32", "FLOAT", "DOUBLE")
@@ -39,18 +40,24 @@ def run(args: argparse.Namespace) -> int:
         draft.open("wb") as archive,
     ):
         encoder = Encoder(audio.rate, target, fine=audio.subtype in _FINE_SUBTYPES)
-        blocks = console.audio_progress(audio.mono_blocks(audio.rate), audio.seconds, audio.rate)
-        archive.writelines(encoder.encode(blocks))
+        blocks = console.audio_progress(audio.blocks(audio.rate), audio.seconds, audio.rate)
+        downmix = Downmix(audio.rate, audio.channels)
+        archive.writelines(encoder.encode(downmix.blocks(blocks)))
     figures = {"seconds": encoder.seconds, "kbps": encoder.kbps, "snr_db": encoder.snr_db}
     record = {"file": str(args.input), "output": str(args.output)}
     rounded = {name: value and round(value, 3) for name, value in figures.items()}
-    console.emit(
-        record | rounded, _summary(args.output, encoder, audio.channels), as_json=args.json
-    )
+    summary = _summary(args.output, encoder) + _source(downmix.kept, audio.channels)
+    console.emit(record | rounded, summary, as_json=args.json)
     return 0
 
 
-def _summary(output: Path, encoder: Encoder, channels: int) -> str:
+def _summary(output: Path, encoder: Encoder) -> str:
     quality = "" if encoder.snr_db is None else f", SNR {encoder.snr_db:.1f} dB"
-    source = f", from the strongest of {channels} channels" if channels > 1 else ""
-    return f"{output}: {encoder.seconds:.1f} s at {encoder.kbps:.1f} kbit/s{quality}{source}"
+    return f"{output}: {encoder.seconds:.1f} s at {encoder.kbps:.1f} kbit/s{quality}"
+
+
+def _source(kept: int, channels: int) -> str:
+    if channels == 1:
+        return ""
+    used = kept if kept > 1 else "the strongest"
+    return f", from {used} of {channels} channels"
