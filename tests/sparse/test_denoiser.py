@@ -70,10 +70,9 @@ def test_digital_silence_stays_silent_and_changes_nothing(noisy, denoised):
     assert np.array_equal(denoise(np.pad(noisy, (5000, 0))), np.pad(denoised, (5000, 0)))
 
 
-@pytest.mark.native
-def test_it_recovers_from_a_long_dropout(clean, noisy, snr_db):
-    again = denoise(np.concatenate([noisy, np.zeros(60 * RATE), noisy, noisy]))
-    assert np.isfinite(again).all()
+def test_it_goes_on_at_once_after_a_long_mute(clean, noisy, snr_db):
+    again = denoise(np.concatenate([noisy, np.zeros(10 * RATE), noisy]))
+    assert not again[3 * RATE : 11 * RATE].any()
     assert snr_db(clean, again[-len(clean) :]) > snr_db(clean, noisy) + 4
 
 

@@ -50,7 +50,7 @@ class Denoiser:
         self._spectra, self._evidence = Spectra(self._rate), Evidence(self._atoms)
         self._pending: Floats = np.zeros(0, np.float32)
         self._early_samples, self._owed = (1 + LOOKAHEAD_FRAMES) * self._spectra.step, 0
-        self._begun, self._last_sample = False, 0.0
+        self._begun, self._muted, self._last_sample = False, False, 0.0
         self._waiting = np.zeros((LOOKAHEAD_FRAMES, self._spectra.step + 1), np.complex64)
         self._planes: Floats = np.zeros((LOOKAHEAD_FRAMES, CELLS, len(PLANES)), np.float32)
         shapes = self._model.network.input_shapes[1:]
@@ -90,6 +90,10 @@ class Denoiser:
         return ready[early:]
 
     def _denoise_hop(self, hop: Floats) -> Floats:
+        was_muted, self._muted = self._muted, not hop.any()
+        if was_muted and self._muted:
+            # The first silent hop let out all that was waiting. More would erase the room's level.
+            return hop
         spectra = self._spectra.analyse(hop)
         planes = self._evidence.weigh(cell_powers(spectra))
         self._planes = np.concatenate([self._planes[-LOOKAHEAD_FRAMES:], planes])
