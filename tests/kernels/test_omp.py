@@ -138,6 +138,8 @@ def test_random_sizes_stay_in_range_and_decode_to_the_sum(rng):
         ({"residual_energy": np.nan}, "residual_energy"),
         ({"residual_energy": np.ones(3)}, "residual_energy"),
         ({"atoms": np.full((4, 4), np.nan)}, "NaN"),
+        ({"atoms": 1j * np.eye(4)}, "complex"),
+        ({"frames": np.ones((2, 4), complex)}, "complex"),
         ({"atoms": np.ones(4)}, "one atom a row"),
         ({"atoms": np.ones((MAX_ATOMS + 1, 4))}, "over the limit"),
     ],

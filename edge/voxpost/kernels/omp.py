@@ -28,6 +28,7 @@ class PackedDictionary:
 
     def __init__(self, atoms: Floats) -> None:
         _check_dictionary_shape(np.shape(atoms))
+        _check_real(atoms)
         self._atoms = np.array(atoms, np.float32, order="C")
         self._count, self._length = self._atoms.shape
         self._atoms_pointer = native.pointer(self._atoms)
@@ -63,6 +64,7 @@ class PackedDictionary:
     def encode(
         self, frames: Floats, sparsity: int, residual_energy: float | Floats, positive: bool
     ) -> tuple[Integers, Floats]:
+        _check_real(frames)
         frames = np.ascontiguousarray(frames, np.float32)
         if frames.ndim != 2 or frames.shape[1] != self._length:
             raise VoxpostError(
@@ -105,6 +107,11 @@ def _check(status: int) -> None:
         raise VoxpostError("the samples hold NaN, infinite or absurdly large values")
     if status == _NO_MEMORY:
         raise MemoryError
+
+
+def _check_real(values: Floats) -> None:
+    if np.iscomplexobj(values):
+        raise VoxpostError("the coder takes real numbers, not complex ones")
 
 
 def _gram(units: Floats) -> Floats:
