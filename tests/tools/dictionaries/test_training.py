@@ -76,3 +76,12 @@ def test_a_bad_file_is_named_and_the_others_are_used(tmp_path, capsys):
     soundfile.write(tmp_path / "good.wav", np.full(RATE, 0.5), RATE)
     assert len(excerpts.gather(sorted(tmp_path.iterdir()), 250, speeds=1, seed=0)) == 63
     assert "bad.wav" in capsys.readouterr().err
+
+
+def test_a_silent_tenth_file_does_not_end_the_run(rng, tmp_path):
+    for number in range(10):
+        soundfile.write(tmp_path / f"{number}.wav", rng.normal(0, 0.1, 800) * (number < 9), RATE)
+    options = ["--atoms", "16", "--frame-samples", "8", "--sparsity", "2", "--rounds", "1"]
+    out = tmp_path / "mine.tflite"
+    assert main(["train", "dictionary", str(tmp_path), "--out", str(out), *options]) == 0
+    assert "the training files" in out.with_suffix(".md").read_text()

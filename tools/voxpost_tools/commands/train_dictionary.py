@@ -105,9 +105,14 @@ def _own_audio(args: argparse.Namespace) -> Material:
         raise VoxpostError(f"{args.audio[0]}: the folder has no audio files")
     held_out = files[HOLD_OUT_EVERY - 1 :: HOLD_OUT_EVERY]
     del files[HOLD_OUT_EVERY - 1 :: HOLD_OUT_EVERY]
-    excerpts = gather(held_out or files, args.frame_samples, 1, args.seed)
+    try:
+        name, excerpts = (
+            "every tenth file, held out",
+            gather(held_out, args.frame_samples, 1, args.seed),
+        )
+    except VoxpostError:  # under ten files, or no sound in the tenth ones
+        name, excerpts = "the training files", gather(files, args.frame_samples, 1, args.seed)
     frames = excerpts[:: len(excerpts) // MOST_SCORED + 1, : args.frame_samples].astype("float32")
-    name = "every tenth file, held out" if held_out else "the training files"
     return Material(files, {name: frames}, f"{len(files)} recordings.", [])
 
 
