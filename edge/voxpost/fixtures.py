@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from voxpost.arrays import Floats
-from voxpost.audio.files import AudioFile, audio_writer
+from voxpost.audio.files import AudioFile
 from voxpost.audio.geometry import MicrophoneArray, degrees_apart, load_array
+from voxpost.audio.writing import audio_writer
 from voxpost.direction.calibration import Calibration
 from voxpost.errors import VoxpostError
 from voxpost.events import DirectionEvent, Event, ScreeningEvent

@@ -91,6 +91,7 @@ class Pipeline:
         event = GapEvent((self._fed_samples + self._lost_samples) / RATE, lost_samples / RATE)
         self._takes.gap(self._fed_samples)
         self._direction.reset()
+        self._health.reopened()
         self._lost_samples += lost_samples
         return [event]
 

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from voxpost.audio.files import AudioFile, audio_writer, read_mono
+from voxpost.audio.files import AudioFile, read_mono
+from voxpost.audio.writing import audio_writer
 from voxpost.errors import VoxpostError, VoxpostWarning
 from voxpost.timing import RATE
 

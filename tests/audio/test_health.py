@@ -63,6 +63,16 @@ def test_faults_clear_when_the_microphone_recovers(rng):
     assert health.faults == [None] * 4
 
 
+@pytest.mark.parametrize(("level", "fault"), [(1e-4, None), (0.3, "noisy")])
+def test_replugging_clears_noise_in_a_quiet_room_unless_it_returns(rng, level, fault):
+    health, seen = watch(rng.normal(0, [1e-4, 1e-4, 1e-4, 0.3], (32000, 4)))
+    assert (3, "noisy") in seen
+    health.reopened()
+    for hop in HopCutter(4).cut(rng.normal(0, [1e-4, 1e-4, 1e-4, level], (5000, 4))):
+        health.process(hop)
+    assert health.faults[3] == fault
+
+
 def test_silence_everywhere_is_one_state():
     health, seen = watch(np.zeros((64000, 4)))
     assert health.silent

@@ -1,11 +1,11 @@
-"""Audio files and pipes, read and written in blocks."""
+"""Audio files and pipes, read in blocks."""
 
 import os
 import re
 import shlex
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,7 +14,7 @@ import soundfile
 
 from voxpost.arrays import Floats
 from voxpost.errors import VoxpostError, VoxpostWarning
-from voxpost.outputs import STANDARD_INPUT, new_file
+from voxpost.outputs import STANDARD_INPUT
 from voxpost.stderr import quiet_stderr
 from voxpost.timing import RATE
 
@@ -27,8 +27,6 @@ MAX_BLOCK_SAMPLES = 1 << 20
 SWITCH_CHANNEL_RATIO = 4.0
 OPEN_ENDED_BYTES = 0x7F000000  # recorders write about 2 or 4 GiB until they know the length
 TRAILER_BYTES = 4096  # taggers append a little after a WAV's end
-MAX_OGG_RATE = 200000  # above it, libvorbis crashes the process
-MAX_WAV_BYTES = 2**32  # past it, libsndfile writes a wrong length and says nothing
 
 
 class _Sequential(soundfile.SoundFile):  # type: ignore[misc]
@@ -117,7 +115,7 @@ class AudioFile:
             with quiet_stderr() if self.format == "MP3" else nullcontext():
                 block: Floats = self._file.read(frames, "float32", always_2d=True)
         except soundfile.LibsndfileError as error:
-            raise VoxpostError(f"{self.path}: is cut short or damaged ({_why(error)})") from error
+            raise VoxpostError(f"{self.path}: is cut short or damaged ({why(error)})") from error
         return block
 
     def _check_limits(self) -> None:
@@ -176,60 +174,6 @@ def resampled(
         yield stream.resample_chunk(block[:0], last=True)
 
 
-@contextmanager
-def audio_writer(
-    path: Path,
-    rate: int = RATE,
-    channels: int = 1,
-    *,
-    subtype: str | None = None,
-    overwrite: bool = False,
-    inputs: Iterable[Path] = (),
-) -> Iterator[Any]:
-    """A `soundfile.SoundFile`, in the format that the suffix names. It appears only when whole."""
-    kind = _output_format(path, rate, channels)
-    if subtype and not soundfile.check_format(kind, subtype):
-        subtype = None
-    with new_file(path, overwrite=overwrite, inputs=inputs) as draft:
-        try:
-            name = os.fsencode(draft)
-            with soundfile.SoundFile(name, "w", rate, channels, subtype, format=kind) as file:
-                yield file
-        except soundfile.LibsndfileError as error:
-            _check_whole(path, draft, kind)
-            fault = f"cannot be written at {rate} Hz ({_why(error)})"
-            raise VoxpostError(f"{path}: {fault}") from error
-        _check_whole(path, draft, kind)
-
-
-def _output_format(path: Path, rate: int, channels: int) -> str:
-    suffix = path.suffix[1:].upper()
-    kind = "AIFF" if suffix == "AIF" else suffix
-    if kind not in soundfile.available_formats() or kind == "RAW":
-        raise VoxpostError(f"{path}: end the name in .wav, .flac, .ogg, .mp3 or .aiff")
-    if channels > {"MP3": 2, "FLAC": 8}.get(kind, channels):
-        raise VoxpostError(f"{path}: {kind} cannot hold {channels} channels; use .wav")
-    if kind == "OGG" and rate > MAX_OGG_RATE:
-        raise VoxpostError(f"{path}: Ogg cannot hold a rate of {rate} Hz; use .wav")
-    return kind
-
-
-def _check_whole(path: Path, draft: Path, kind: str) -> None:
-    """libsndfile names no cause for a failed write, and ignores one while it closes a file.
-
-    A file that was cut off has no room for one more byte, and the system says why.
-    """
-    size_bytes = draft.stat().st_size
-    if kind in ("WAV", "AIFF") and size_bytes >= MAX_WAV_BYTES:
-        raise VoxpostError(f"{path}: is past the 4 GiB that {kind} can hold; use .rf64 or .flac")
-    try:
-        with draft.open("ab", buffering=0) as file:
-            file.write(b"\0")
-            file.truncate(size_bytes)
-    except OSError as error:
-        raise VoxpostError(f"{path}: cannot be written: {error.strerror}") from error
-
-
 def _open(path: Path) -> tuple[Any, bool]:
     standard = path == STANDARD_INPUT
     if standard and os.isatty(0):
@@ -251,13 +195,14 @@ def _why_unreadable(path: Path, error: Any) -> str:
     if path.is_dir():
         return "is a folder"
     if not path.is_file():
-        return f"is not a WAV stream ({_why(error)}); pipe from `arecord -t wav` or `sox -t wav -`"
+        return f"is not a WAV stream ({why(error)}); pipe from `arecord -t wav` or `sox -t wav -`"
     if not path.stat().st_size:
         return "is empty"
     source = path.absolute()
     convert = shlex.join(["ffmpeg", "-i", str(source), f"{source.with_suffix('')}-converted.wav"])
-    return f"cannot be read as audio ({_why(error)}); if it is M4A or the like, run: {convert}"
+    return f"cannot be read as audio ({why(error)}); if it is M4A or the like, run: {convert}"
 
 
-def _why(error: Any) -> str:
+def why(error: Any) -> str:
+    """libsndfile's own words for an error."""
     return str(error.error_string).removeprefix("Error : ").rstrip(".")

@@ -67,6 +67,10 @@ class ChannelHealth:
         lasting = zip(self._dead_hops, self._agreement.faults, strict=True)
         self.usable = np.array([not (dead_hops or fault) for dead_hops, fault in lasting])
 
+    def reopened(self) -> None:
+        """Replugging may cure a noisy microphone. If not, the next comparison finds it again."""
+        self._agreement.faults = [None] * len(self.faults)
+
     def _room_power(self, steps: list[float]) -> float:
         """The median level. If half the channels only ever hiss, it is that of the other half."""
         live = [channel for channel, power in enumerate(self.powers) if power]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.audio.files import audio_writer
+from voxpost.audio.writing import audio_writer
 from voxpost.events import BeamAudio, Event, ScreeningEvent
 from voxpost.pipeline import Pipeline
 from voxpost.service.setup import Setup

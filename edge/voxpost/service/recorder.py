@@ -105,7 +105,7 @@ class Recorder:
         if name is None:
             return
         # Imported here, so that a service that keeps no vowels does not carry libsndfile.
-        from voxpost.audio.files import audio_writer
+        from voxpost.audio.writing import audio_writer
 
         try:
             path = make_private_folder(vowels_folder()) / name

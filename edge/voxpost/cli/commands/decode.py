@@ -12,7 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import BinaryIO
 
-from voxpost.audio.files import audio_writer
+from voxpost.audio.writing import audio_writer
 from voxpost.cli import console
 from voxpost.sparse.decoder import Decoder
 from voxpost.sparse.packets import sound_packets

@@ -10,7 +10,8 @@ example:
 import argparse
 from pathlib import Path
 
-from voxpost.audio.files import AudioFile, audio_writer
+from voxpost.audio.files import AudioFile
+from voxpost.audio.writing import audio_writer
 from voxpost.cli import console
 from voxpost.sparse.denoiser import denoise_channels, load_model
 

@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from voxpost.arrays import Floats
-from voxpost.audio.files import audio_writer, read_mono
+from voxpost.audio.files import read_mono
+from voxpost.audio.writing import audio_writer
 from voxpost.errors import VoxpostError
 from voxpost.timing import RATE
 from voxpost.voice.gsts import gsts
