@@ -8,7 +8,7 @@ import pytest
 import soundfile
 import soxr
 
-from tests.direction.scenes import SQUARE, talk, with_hiss
+from tests.direction.scenes import LINE, SQUARE, talk, with_hiss
 from tests.support import sounds
 from tests.support.commands import VOXPOST, records, the_one_complaint, voxpost
 from tests.support.service import ANY_CLOCK
@@ -74,6 +74,25 @@ def test_a_failed_calibration_keeps_the_last_one(tmp_path, array):
     done = voxpost("calibrate", "--recordings", *files, "--array", array)
     assert "b.wav: heard no talker" in the_one_complaint(done)
     assert load_calibration(calibration_path()).offset_deg == 7
+
+
+@pytest.mark.parametrize(
+    ("positions_m", "gains", "heard_deg", "complaint"),
+    [
+        (SQUARE[:3], [1, 0, 1], (225, 315), "a microphone is faulty"),
+        (LINE, [1, 1, 1, 1], (315, 45), "one side of the line"),
+    ],
+)
+def test_calibrate_says_when_a_line_is_the_trouble(
+    tmp_path, array, positions_m, gains, heard_deg, complaint
+):
+    array.write_text(f"microphones = {positions_m.tolist()}")
+    files = [tmp_path / f"{at}.wav" for at in heard_deg]
+    for path, at in zip(files, heard_deg, strict=True):
+        soundfile.write(path, with_hiss(talk(at, positions_m)) * gains, RATE)
+    done = voxpost("calibrate", "--recordings", *files, "--array", array)
+    assert complaint in the_one_complaint(done)
+    assert not calibration_path().exists()
 
 
 def test_live_calibration_reaches_the_running_service(fake_microphone, start_service):

@@ -5,9 +5,11 @@ import pytest
 from scipy import signal
 
 from tests.direction.scenes import LINE, RING, SQUARE, heard, locate, models, talk, with_hiss
+from voxpost.audio.files import read_mono
 from voxpost.audio.geometry import MicrophoneArray, degrees_apart
 from voxpost.direction.geometry import Layout, unit_vectors
 from voxpost.direction.locator import Locator
+from voxpost.errors import VoxpostError
 from voxpost.timing import RATE
 from voxpost_tools.simulation import noises, voices
 
@@ -124,3 +126,30 @@ def test_memory_does_not_grow_with_length():
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < peaks[0] + 100_000
+
+
+def test_the_doubt_is_that_of_the_microphones_that_heard_the_talker():
+    triangle = ARRAYS["triangle"]
+    find = Locator(MicrophoneArray(triangle), models=models())
+    whole = with_hiss(talk(200, triangle, seconds=3))
+    dead_then, dead_later = whole.copy(), whole.copy()
+    dead_then[: 5 * RATE // 2, 1] = dead_later[5 * RATE // 2 :, 1] = 0
+    assert find([dead_then]).front_back_ambiguous
+    assert not find([dead_later]).front_back_ambiguous
+
+
+def test_a_pair_with_a_dead_microphone_is_not_an_empty_room():
+    scene = with_hiss(talk(60, LINE[1:3])) * np.float32([1, 0])
+    with pytest.raises(VoxpostError, match="only one microphone works"):
+        Locator(MicrophoneArray(LINE[1:3]), models=models())([scene])
+
+
+@pytest.mark.native
+def test_a_recording_that_starts_with_speech_learns_the_room_from_its_pauses(corpus):
+    clatter = read_mono(corpus / "noise/speech_commands/dishes.flac")
+    for seed, path in enumerate(sorted((corpus / "speech/arctic/bdl").glob("*.flac"))[:6]):
+        words = read_mono(path)
+        words = words[np.argmax(np.abs(words) > words.std()) :][: 2 * RATE]
+        scene = heard(words, 60, seed=seed)
+        scene += 0.35 * heard(clatter[seed * RATE :][: len(words)], 250, seed=seed)
+        assert degrees_apart(locate(scene).azimuth_deg, 60) < 10

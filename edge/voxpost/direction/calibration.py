@@ -13,6 +13,7 @@ FORMAT_VERSION = 1
 #: Places nearer than this to each other, or to opposite each other, cannot show a mirror.
 LEAST_APART_DEG = 40.0
 MOST_DISAGREEMENT_DEG = 25.0
+LINE_ADVICE = "put both on one side of the line of microphones, away from its ends"
 
 
 @dataclass(frozen=True)
@@ -39,16 +40,17 @@ def check_places(marked_deg: tuple[float, float]) -> None:
 
 
 def fit_calibration(
-    heard_deg: tuple[float, float], marked_deg: tuple[float, float]
+    heard_deg: tuple[float, float], marked_deg: tuple[float, float], *, line: bool = False
 ) -> tuple[Calibration, float]:
     """From two uncalibrated bearings and their marks: the fit, and the error left at each."""
     check_places(marked_deg)
     heard_turn, marked_turn = turn_deg(*heard_deg), turn_deg(*marked_deg)
     disagreement = abs(heard_turn) - abs(marked_turn)
     if abs(disagreement) > MOST_DISAGREEMENT_DEG:
+        advice = LINE_ADVICE if line else "check the marks and the board"
         raise VoxpostError(
             f"the voice moved by {abs(heard_turn):.0f} degrees, but the places are "
-            f"{abs(marked_turn):.0f} apart; check the marks and the board, and try again"
+            f"{abs(marked_turn):.0f} apart; {advice}, and try again"
         )
     unturned = Calibration(0.0, bool(heard_turn * marked_turn < 0))
     first, second = (

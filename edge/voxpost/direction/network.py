@@ -31,6 +31,8 @@ class Estimate(NamedTuple):
     #: The chance that this is the right part of the circle, and the mean error if it is.
     certainty: float
     spread_deg: float
+    #: The microphones that heard it were in a line.
+    ambiguous: bool = False
 
     @property
     def confidence(self) -> float:
@@ -67,4 +69,5 @@ class DirectionNetwork:
             rough_elevation_deg(planes, layout, turn_deg),
             total / sum(odds),
             SECTOR_DEG * math.exp(log_error + LOG_ERROR_OFFSET),
+            layout.ambiguous,
         )

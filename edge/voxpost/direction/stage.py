@@ -204,12 +204,11 @@ class DirectionStage:
         return self._bearing(estimate, self._tracker.nearest(estimate)) if estimate else None
 
     def _bearing(self, estimate: Estimate, track: Track | None) -> Bearing:
-        front_end = self._listener.front_end
         return Bearing(
             round(self._options.calibration.to_room(estimate.azimuth_deg), 1) % 360,
             round(estimate.confidence, 2),
             (track.number or None) if track else None,
-            not front_end or front_end.steering.layout.ambiguous,
+            estimate.ambiguous,
             estimate.elevation_deg,
         )
 

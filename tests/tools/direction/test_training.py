@@ -1,6 +1,7 @@
 """The training commands, at a size that proves the path and not the model."""
 
 import numpy as np
+import pytest
 import soundfile
 
 from tests.direction.scenes import SQUARE, talk, with_hiss
@@ -9,9 +10,11 @@ from voxpost.direction import speech
 from voxpost.direction.listener import Models
 from voxpost.direction.locator import Locator
 from voxpost.direction.stage import DirectionOptions
+from voxpost.errors import VoxpostError
 from voxpost.inference import Model
 from voxpost.kernels.spatial import WEIGHER_SIZE
 from voxpost.timing import RATE
+from voxpost_tools.direction.evaluation.cases import labelled_files
 from voxpost_tools.direction.examples import Setting
 from voxpost_tools.direction.weigher import train_weigher
 from voxpost_tools.main import main
@@ -56,3 +59,9 @@ def test_the_weigher_fits_the_kernel(corpus):
 def test_recordings_need_their_array(tmp_path, capsys):
     assert train("direction", tmp_path, tmp_path / "a.tflite", "--recordings", tmp_path) == 1
     assert "--board or --array" in capsys.readouterr().err
+
+
+def test_a_label_must_be_a_number(tmp_path):
+    (tmp_path / "truth.csv").write_text("file,azimuth_deg\na.wav,NaN\n")
+    with pytest.raises(VoxpostError, match="a number"):
+        labelled_files(tmp_path)

@@ -25,6 +25,7 @@ from voxpost.audio.geometry import MicrophoneArray
 from voxpost.cli import console
 from voxpost.cli.arrays import add_array_options, microphone_blocks
 from voxpost.direction.calibration import check_places, fit_calibration, save_calibration
+from voxpost.direction.geometry import Layout
 from voxpost.direction.locator import Locator
 from voxpost.direction.stage import Bearing
 from voxpost.errors import VoxpostError
@@ -53,7 +54,8 @@ def run(args: argparse.Namespace) -> int:
     places = (args.places[0], args.places[1])
     check_places(places)
     first, second = _from_recordings(args) if args.recordings else _live(args)
-    calibration, error_deg = fit_calibration((first.azimuth_deg, second.azimuth_deg), places)
+    heard = (first.azimuth_deg, second.azimuth_deg)
+    calibration, error_deg = fit_calibration(heard, places, line=first.front_back_ambiguous)
     path = paths.calibration_path()
     paths.make_private_folder(path.parent)
     save_calibration(path, calibration)
@@ -73,7 +75,8 @@ def _from_recordings(args: argparse.Namespace) -> list[Bearing]:
     locate, bearings = Locator(board.array), []
     for path in args.recordings:
         with AudioFile(path) as audio:
-            bearings.append(_sure(locate(microphone_blocks(board, audio)), str(path)))
+            bearing = locate(microphone_blocks(board, audio))
+        bearings.append(_sure(bearing, board.array, str(path)))
     return bearings
 
 
@@ -84,12 +87,13 @@ def _live(args: argparse.Namespace) -> list[Bearing]:
         status = client.settled_status()
         if not (board := status["board"]):
             raise VoxpostError(status["capture"]["reason"])
-        locate, bearings = Locator(MicrophoneArray(np.array(board["microphones"]))), []
+        array = MicrophoneArray(np.array(board["microphones"]))
+        locate, bearings = Locator(array), []
         openings: set[int] = set()
         for place_deg in args.places:
             _prompt(place_deg, args.seconds)
             blocks = _heard(client, args.seconds, board["microphone_channels"], openings)
-            bearings.append(_sure(locate(blocks), f"the place at {place_deg:g} degrees"))
+            bearings.append(_sure(locate(blocks), array, f"the place at {place_deg:g} degrees"))
     if len(openings) > 1:  # some boards turn their channels each time
         raise VoxpostError("the card was reopened part way, so nothing was saved; try again")
     return bearings
@@ -111,9 +115,13 @@ def _heard(
             yield block[:, channels]
 
 
-def _sure(bearing: Bearing | None, where: str) -> Bearing:
+def _sure(bearing: Bearing | None, array: MicrophoneArray, where: str) -> Bearing:
     if bearing is None:
         raise VoxpostError(f"{where}: heard no talker, so nothing was saved")
+    if bearing.front_back_ambiguous and not Layout(array.positions_m).ambiguous:
+        raise VoxpostError(
+            f"{where}: a microphone is faulty and the others form a line, so nothing was saved"
+        )
     if bearing.confidence < LEAST_CONFIDENCE:
         raise VoxpostError(f"{where}: the bearing is unsure; come closer, or quieten the room")
     return bearing

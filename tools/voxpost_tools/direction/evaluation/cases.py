@@ -56,9 +56,11 @@ def labelled_files(folder: Path) -> dict[Path, float]:
     labels = folder / LABELS_NAME
     rows = list(csv.DictReader(read_text(labels, MAX_LABELS_BYTES).splitlines()))
     try:
-        return {folder / row["file"]: float(row["azimuth_deg"]) for row in rows}
+        bearings = {folder / row["file"]: float(row["azimuth_deg"]) for row in rows}
+        np.asarray_chkfinite(list(bearings.values()))
     except (KeyError, TypeError, ValueError) as error:
         raise VoxpostError(f"{labels}: needs the columns file and azimuth_deg, a number") from error
+    return bearings
 
 
 def condition_folders(scenes: Path) -> list[Path]:
