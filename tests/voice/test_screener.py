@@ -27,6 +27,21 @@ def low_passed(samples, rate):
     return soxr.resample(soxr.resample(samples, RATE, rate), rate, RATE)
 
 
+def interpolated(samples):
+    """To 8 kHz, and back along straight lines."""
+    narrow = soxr.resample(samples, RATE, 8000)
+    return np.interp(np.arange(len(samples)) / 2, np.arange(len(narrow)), narrow)
+
+
+def with_dropout(samples):
+    return np.where(np.arange(len(samples)) // 480 == 15, 0, samples)
+
+
+def clipped_at_48_khz(samples):
+    wide = soxr.resample(samples, RATE, 48000)
+    return soxr.resample(wide.clip(-0.03, 0.03), 48000, RATE)
+
+
 def test_a_hoarse_voice_is_a_finding_and_a_clear_one_is_not(screener):
     clear, hoarse = (
         screener.screen_vowel(sounds.in_room(vowel), PLACE)
@@ -52,6 +67,10 @@ def test_a_hoarse_voice_is_a_finding_and_a_clear_one_is_not(screener):
         ("too_short", lambda: sounds.in_room(sounds.vowel(0.25))),
         ("too_short", lambda: sounds.vowel()[4000:4010]),
         ("clipping", lambda: sounds.in_room(sounds.vowel()).clip(-0.07, 0.07)),
+        ("clipping", lambda: clipped_at_48_khz(sounds.vowel())),
+        ("gap", lambda: with_dropout(sounds.vowel())),
+        ("narrow_band", lambda: interpolated(sounds.in_room(sounds.vowel()))),
+        ("narrow_band", lambda: interpolated(sounds.hoarse_vowel(0.4))),
         ("too_noisy", lambda: sounds.in_room(sounds.vowel(), snr_db=6)),
         ("too_echoic", lambda: sounds.in_room(echoing(sounds.vowel(2.0, jitter=0.005), 3, -12))),
         ("narrow_band", lambda: low_passed(sounds.in_room(sounds.vowel()), 8000)),
@@ -68,6 +87,11 @@ def test_a_bad_recording_is_rejected_with_its_cause(screener, cause, sound):
 def test_a_dark_voice_is_not_narrow_band(screener):
     dark = signal.lfilter(*signal.butter(2, 1200, fs=RATE), sounds.vowel()).astype(np.float32)
     assert screen_blocks(screener, [sounds.in_room(dark, snr_db=65)]).verdict != "rejected"
+
+
+def test_a_break_in_the_voice_is_no_gap(screener):
+    broken = sounds.in_room(sounds.vowel(), sounds.quiet(0.03), sounds.vowel(), snr_db=55)
+    assert screener.screen_vowel(broken, slice(PLACE.start, PLACE.stop + RATE)).probability
 
 
 def test_the_shortest_vowel_is_accepted(screener):
