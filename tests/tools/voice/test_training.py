@@ -51,7 +51,21 @@ def test_a_few_speakers_can_be_scored_but_not_trained_on(tmp_path, rng, capsys):
     assert tools(["train", "voice", str(tmp_path), "--out", str(tmp_path / "x.tflite")]) == 1
     assert "needs 10 speakers" in capsys.readouterr().err
     assert tools(["evaluate", "voice", str(tmp_path), "--data", str(tmp_path), "--jobs", "1"]) == 0
-    assert "disordered told `refer`" in capsys.readouterr().out
+    report = capsys.readouterr().out
+    assert "disordered told `refer`" in report
+    assert "(0.0-0.0)" not in report
+    assert report.split("within one sex and decade")[1].split("|")[1].strip() == "none"
+    assert "By sex and age" not in report
+
+
+def test_telephone_audio_is_not_learned_as_illness(tmp_path, rng, capsys):
+    write_clinic(tmp_path, rng, 10)
+    soundfile.write(tmp_path / "disordered/d0.wav", sounds.hoarse_vowel()[::2], 8000)
+    arguments = [str(tmp_path), "--out", str(tmp_path / "x.tflite"), "--jobs", "1"]
+    assert tools(["train", "voice", *arguments, "--data", str(tmp_path)]) == 1
+    error = capsys.readouterr().err
+    assert "d0.wav" in error
+    assert "narrow-band" in error
 
 
 def test_no_speaker_is_on_both_sides_or_counts_twice(rng):

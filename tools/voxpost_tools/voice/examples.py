@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from voxpost.arrays import Floats
-from voxpost.audio.files import read_mono
+from voxpost.audio.files import AudioFile, read_mono
 from voxpost.errors import VoxpostError
 from voxpost.sparse.coder import SparseCoder
 from voxpost.timing import RATE
-from voxpost.voice import analysis, features, gate, gsts
+from voxpost.voice import analysis, features, gate, gsts, traces
 from voxpost.voice.finder import VowelFinder
-from voxpost.voice.recording import hops_of
-from voxpost.voice.screening import MEASURES
+from voxpost.voice.recording import hops_of, source_fault
+from voxpost.voice.screening import CAUSES, MEASURES
 from voxpost_tools.parallel import parallel_map
 from voxpost_tools.voice import hearing
 from voxpost_tools.voice.dataset import Voice
@@ -72,8 +72,17 @@ def read_vowel(path: Path) -> Floats:
         rough = max(spans, key=lambda span: span.stop - span.start, default=slice(0, len(samples)))
         extent = analysis.exact_extent(samples, rough)
         if extent.stop - extent.start >= gate.SHORTEST_S * RATE and np.ptp(samples[extent]):
+            _check_source(path, analysis.core(samples[extent]))
             return samples[max(extent.start - RATE // 25, 0) : extent.stop + RATE // 25]
     raise VoxpostError(f"{path}: holds no vowel of 0.35 s or more; leave it out")
+
+
+def _check_source(path: Path, core: Floats) -> None:
+    """Rooms would hide these faults from the gate, and a model would learn them as illness."""
+    with AudioFile(path) as audio:
+        cause = source_fault(audio) or gate.spectrum_fault(core) or traces.fault(core)
+    if cause:
+        raise VoxpostError(f"{path}: cannot be screened, so leave it out. {CAUSES[cause][1]}")
 
 
 def describe(heard: Heard) -> tuple[Floats, Floats]:

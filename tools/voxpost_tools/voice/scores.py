@@ -41,19 +41,20 @@ def sex_and_decade(voices: Sequence[Voice]) -> Array:
 def report(outcomes: Outcomes) -> str:
     """Markdown: the main figures, the errors by sex and age, and what was rejected."""
     scores = _Scores(outcomes)
-    header = ["", *CONDITIONS[: outcomes.verdicts.shape[1]]]
+    conditions = CONDITIONS[: outcomes.verdicts.shape[1]]
     rejections = [Counter(column[verdicts == "rejected"].tolist()) for column, verdicts in
                   zip(outcomes.causes.T, outcomes.verdicts.T, strict=True)]  # fmt: skip
     causes = sorted(set().union(*rejections))
-    tables = [
-        markdown_table(header, scores.main_rows()),
-        markdown_table(["By sex and age", *header[1:]], scores.group_rows()),
-        markdown_table(
-            ["Recordings rejected", *header[1:]],
-            [[f"`{cause}`", *(count[cause] for count in rejections)] for cause in causes],
-        ),
-    ]
-    return "\n\n".join(tables if causes else tables[:-1])
+    tables = {
+        "": scores.main_rows(),
+        "By sex and age": scores.group_rows(),
+        "Recordings rejected": [
+            [f"`{cause}`", *(str(count[cause]) for count in rejections)] for cause in causes
+        ],
+    }
+    return "\n\n".join(
+        markdown_table([title, *conditions], rows) for title, rows in tables.items() if rows
+    )
 
 
 def cross_validation_report(outcomes: Outcomes, odds: Floats) -> str:
@@ -82,6 +83,7 @@ class _Scores:
         ill, everyone = self._ill, np.ones(len(self._ill), bool)
         older = ~ill & (self._ages >= OLDER_YEARS)
         cells = sex_and_decade(self._outcomes.voices)
+        known = ~np.isnan(self._ages) & [bool(voice.sex) for voice in self._outcomes.voices]
         shares = {
             "healthy told `refer`": self._told(~ill, "refer"),
             "healthy, 40 and over, told `refer`": self._told(older, "refer"),
@@ -94,8 +96,8 @@ class _Scores:
             "at 5% prevalence, disordered among `typical`": self._worth("typical"),
         }
         return [
-            self._row("AUC", self._auc(None), ".3f"),
-            self._row("AUC within one sex and decade", self._auc(cells), ".3f"),
+            self._row("AUC", self._auc(everyone, None), ".3f"),
+            self._row("AUC within one sex and decade", self._auc(known, cells), ".3f"),
             *(self._row(name, share, ".1f") for name, share in shares.items()),
         ]
 
@@ -127,11 +129,13 @@ class _Scores:
                 continue
             spread = [statistic(condition, weights) for weights in self._resampled]
             low, high = np.nanpercentile(spread, [2.5, 97.5])
-            row.append(f"{value:{layout}}{unit} ({low:{layout}}-{high:{layout}})")
+            # Resampling cannot tell how uncertain "none of them" or "all of them" is.
+            interval = "" if np.isclose(low, high) else f" ({low:{layout}}-{high:{layout}})"
+            row.append(f"{value:{layout}}{unit}{interval}")
         return row
 
-    def _auc(self, groups: Array | None) -> Statistic:
-        probabilities = self._outcomes.probabilities
+    def _auc(self, chosen: Flags, groups: Array | None) -> Statistic:
+        probabilities = np.where(chosen[:, None], self._outcomes.probabilities, np.nan)
         return lambda column, weights: auc(probabilities[:, column], self._ill, weights, groups)
 
     def _told(self, chosen: Flags, *verdicts: str) -> Statistic:
