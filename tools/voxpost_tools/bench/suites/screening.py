@@ -1,10 +1,8 @@
-"""GSTS, `screen` beside Praat, start-up, the delay of a verdict, and growth with length."""
+"""GSTS, `screen` beside Praat, start-up, the delay of a verdict, and many files."""
 
-import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -14,15 +12,12 @@ import numpy as np
 
 from voxpost.arrays import Floats
 from voxpost.audio.files import read_mono
-from voxpost.audio.writing import audio_writer
-from voxpost.errors import VoxpostError
 from voxpost.timing import RATE
 from voxpost.voice.gsts import gsts
 from voxpost.voice.recording import screen_blocks
 from voxpost.voice.screener import Screener
 from voxpost_tools import corpus
 from voxpost_tools.bench.measure import Options, Row, race, voxpost_command
-from voxpost_tools.simulation import voices
 from voxpost_tools.voice import hearing
 from voxpost_tools.voice.finder_scores import report_times
 from voxpost_tools.voice.reference import plain_gsts, praat_measures
@@ -38,7 +33,6 @@ def run(options: Options) -> Iterator[Row]:
     yield _start_up(paths[0], options.rounds)
     yield from _delays(vowels, options.data)
     yield _many_files(paths[: 32 if options.quick else 1000])
-    yield from _growth(5 if options.quick else 60)
 
 
 def _gsts(vowels: list[Floats], rounds: int) -> Row:
@@ -94,33 +88,3 @@ def _many_files(paths: list[Path]) -> Row:
     seconds = race({"ours": screen}, 1, time.perf_counter)["ours"]
     note = f"wall time, on {len(os.sched_getaffinity(0))} cores"
     return Row(f"`voxpost screen` on {len(paths):,} files", "s", seconds, note=note)
-
-
-def _growth(minutes: int) -> Iterator[Row]:
-    (short_s, short_mib), (long_s, long_mib) = _cost_of(1), _cost_of(minutes)
-    work = f"`voxpost screen` on {minutes} minutes of talk and vowels"
-    yield Row(work, "MiB", long_mib, "1 minute", short_mib, "peak resident memory")
-    yield Row(work, "CPU s a minute", long_s / minutes, "1 minute", short_s)
-
-
-def _cost_of(minutes: int) -> tuple[float, float]:
-    """CPU seconds and peak MiB. A small launcher keeps this process's memory out of the peak."""
-    rng = np.random.default_rng(0)
-    minute = (
-        0.05 * np.r_[voices.speech(rng, 55), np.zeros(RATE), voices.vowel(rng, 3), np.zeros(RATE)]
-    )
-    launcher = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:]);"
-        "used = resource.getrusage(resource.RUSAGE_CHILDREN); print(sum(used[:2]), used.ru_maxrss)"
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        with audio_writer(path := Path(folder, "long.wav")) as file:
-            for _ in range(minutes):
-                file.write(minute)
-        screen = [sys.executable, "-m", "voxpost", "screen", "--json", str(path)]
-        printed = subprocess.check_output([sys.executable, "-c", launcher, *screen], text=True)
-    result, cost = printed.splitlines()
-    if json.loads(result)["probability"] is None:
-        raise VoxpostError("the long recording was rejected, so its cost means nothing")
-    seconds, kibibytes = map(float, cost.split())
-    return seconds, kibibytes / 1024
