@@ -32,7 +32,7 @@ fetch() {
 make_root() {
     rm -rf "$ROOT" "$SITE" && mkdir -p "$CACHE"
     mmdebstrap --quiet --variant=extract --arch="$ARCH" \
-        --include="python3.11,libpython3.11-dev,libstdc++6$DEBS" bookworm - | tar -x --exclude=./dev --one-top-level="$ROOT"
+        --include="python3.11,libpython3.11-dev,libstdc++6,libopus0$DEBS" bookworm - | tar -x --exclude=./dev --one-top-level="$ROOT"
     # LiteRT crashes on the host's /proc/cpuinfo; qemu prefers this one.
     mkdir -p "$ROOT/proc"
     printf 'processor\t: %d\nFeatures\t: fp asimd evtstrm crc32 cpuid\nCPU implementer\t: 0x41\nCPU architecture: 8\nCPU variant\t: 0x0\nCPU part\t: 0xd03\nCPU revision\t: 4\n\n' 0 1 >"$ROOT/proc/cpuinfo"
