@@ -4,6 +4,7 @@ from voxpost.errors import VoxpostError
 from voxpost.inference import Model
 from voxpost.probes import probe_error
 from voxpost.resources import data_path
+from voxpost.selftest.suite import PROBE_TOLERANCE
 
 MODELS = sorted(data_path("models").glob("*.tflite"))
 SMALLEST = min(MODELS, key=lambda path: path.stat().st_size)
@@ -11,7 +12,7 @@ SMALLEST = min(MODELS, key=lambda path: path.stat().st_size)
 
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
 def test_each_shipped_model_gives_its_known_outputs_and_has_a_card(path):
-    assert probe_error(Model(path)) < 0.05
+    assert probe_error(Model(path)) < PROBE_TOLERANCE
     assert "## Rebuild" in path.with_suffix(".md").read_text()
 
 

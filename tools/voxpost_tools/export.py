@@ -15,6 +15,7 @@ import numpy as np
 from voxpost import inference, probes
 from voxpost.arrays import Floats
 from voxpost.outputs import new_file
+from voxpost_tools.biases import with_dense_biases
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def to_int8(model: Any, samples: Sequence[Sequence[Floats]], *, float_io: bool =
     converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
     if not float_io:
         converter.inference_input_type = converter.inference_output_type = tf.int8
-    return _convert(converter)
+    return with_dense_biases(_convert(converter))
 
 
 def to_float16(model: Any) -> bytes:
