@@ -52,7 +52,8 @@ def source_and_tract(samples: Floats) -> Floats:
     inverse = _inverse_filter(coarse)
     cepstrum = np.fft.irfft(-np.log(np.abs(inverse)))[1 : CEPSTRA + 1]
     source = spectrum * np.repeat(inverse, len(spectrum) // len(coarse)).astype(np.complex64)
-    bands = np.lib.stride_tricks.sliding_window_view(source, 2 * kilohertz)[::kilohertz]
+    halves = source.reshape(-1, kilohertz)  # a sliding view would overflow a 32-bit size
+    bands = np.hstack([halves[:-1], halves[1:]])
     envelopes = np.abs(np.fft.ifft(bands * np.hanning(2 * kilohertz).astype(np.float32)))
     envelopes = envelopes[:, 8 : len(samples) * 2 * kilohertz // size - 8].astype(float)
     power = (envelopes / (envelopes.max() or 1.0)) ** 2 + 1e-12

@@ -67,8 +67,8 @@ def _screen(vowels: list[Floats]) -> Row:
 def _start_up(path: Path, rounds: int) -> Row:
     numpy = partial(subprocess.run, [sys.executable, "-c", "import numpy"], check=True)
     # Elapsed time: numpy's CPU time would include its BLAS threads, which `voxpost` does not start.
-    contenders = {"ours": partial(voxpost_command, "screen", path), "numpy": numpy}
-    times = race(contenders, rounds + 1, time.perf_counter)
+    ours = partial(voxpost_command, "screen", path)
+    times = race({"ours": ours, "numpy": numpy}, rounds + 1, time.perf_counter)
     return Row(
         "`voxpost screen` on one file, start to exit", "ms", 1e3 * times["ours"],
         '`python -c "import numpy"`', 1e3 * times["numpy"],
