@@ -160,3 +160,11 @@ def test_the_beam_is_aligned_with_the_stream_and_as_long():
 def test_a_bad_block_is_refused(block):
     with pytest.raises(VoxpostError):
         new_pipeline().feed(block)
+
+
+def test_a_vowel_that_the_speech_detector_doubts_still_gets_its_bearing(monkeypatch):
+    monkeypatch.setattr("voxpost.direction.speech.SpeechDetector.log_odds", lambda *_: -6.0)
+    events = list(new_pipeline().replay([scene()]))
+    (direction,), (screening,) = named("direction", events), named("screening", events)
+    assert degrees_apart(direction.bearing.azimuth_deg, VOWEL.azimuth_deg) < 10
+    assert degrees_apart(screening.azimuth_deg, VOWEL.azimuth_deg) < 10

@@ -75,7 +75,7 @@ class Listener:
         voiced = self._is_voiced(log_odds)
         self._count_steady_hops(spectra, voiced)
         if voiced and (hold or self._steady_hops <= MACHINE_HOPS):
-            return self._hear_speech(spectra, log_odds)
+            return self._hear_speech(spectra, log_odds, hold)
         self.hearing.no_speech(spectra, learn=not hold)
         return self.end_utterance() if self.hearing.pause_hops > PRE_ROLL_HOPS else None
 
@@ -104,12 +104,14 @@ class Listener:
     def _guess_bar(self) -> float:
         return SHORT_LOG_ODDS + LENGTH_SLOPE * math.log(max(self._hops / SHORT_HOPS, 1))
 
-    def _hear_speech(self, spectra: Spectra, log_odds: float) -> Sighting | None:
+    def _hear_speech(self, spectra: Spectra, log_odds: float, hold: bool) -> Sighting | None:
         if self.front_end and not self._utterance:
             self._utterance = Utterance(self.front_end, self._network)
         self._peak = max(self._peak, log_odds)
         if not self.speech:
-            gained = min(max(log_odds - MARGIN_LOG_ODDS, LEAST_EVIDENCE), MOST_EVIDENCE)
+            # The detector doubts the hoarsest voices, which most need a bearing to be screened.
+            least = MOST_EVIDENCE if hold else LEAST_EVIDENCE
+            gained = min(max(log_odds - MARGIN_LOG_ODDS, least), MOST_EVIDENCE)
             self._evidence = max(KEEP_EVIDENCE * self._evidence + gained, 0.0)
         hops = self.hearing.speech(spectra)
         if not self._utterance:

@@ -34,8 +34,11 @@ class Spectra:
         self._offset_weights = _sine_window(self.hop_samples) ** 2 * (2 / self.hop_samples)
         self._offset, self._hops = 0.0, 0
         self._recent = np.zeros(self.hop_samples + self.step, np.float32)
-        windows = np.lib.stride_tricks.sliding_window_view(self._recent, 2 * self.step)
-        self._frames = windows[:: self.step]
+        # Striding a sliding view would overflow a 32-bit size at the highest rates.
+        strides = (self.step * self._recent.itemsize, self._recent.itemsize)
+        self._frames = np.lib.stride_tricks.as_strided(
+            self._recent, (HOP_FRAMES, 2 * self.step), strides
+        )
         self._overlap: Floats = np.zeros(self.step, np.float32)
         cells = np.searchsorted(CELL_EDGES, np.arange(self.step + 1), "right") - 1
         self._cell_of_bin = np.minimum(cells, CELLS - 1)
