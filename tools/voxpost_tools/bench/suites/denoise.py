@@ -10,6 +10,7 @@ import soundfile
 
 from voxpost.arrays import Floats
 from voxpost.errors import VoxpostError
+from voxpost.sparse import opus
 from voxpost.sparse.denoiser import denoise, load_model
 from voxpost.timing import RATE
 from voxpost_tools.bench.measure import Options, Row, race, voxpost_command
@@ -20,6 +21,7 @@ from voxpost_tools.simulation.voices import speech
 
 UNIT = "ms a second"
 KBPS = 16
+SOUNDFILE_LEVEL = 0.95  # its nearest to the archive's bit rate
 
 
 def run(options: Options) -> Iterator[Row]:
@@ -32,6 +34,7 @@ def run(options: Options) -> Iterator[Row]:
     yield (long := _from_python(clean, noisy, rounds))
     yield _from_command_line(noisy, long, rounds)
     yield _archive(clean, rounds)
+    yield _speech_archive(clean, rounds)
 
 
 def _from_python(clean: Floats, noisy: Floats, rounds: int) -> Row:
@@ -63,3 +66,21 @@ def _archive(clean: Floats, rounds: int) -> Row:
     ours, theirs = (1000 * RATE * each / len(clean) for each in race(contenders, rounds).values())
     note = f"SI-SDR {ours_db:.1f} and {theirs_db:.1f} dB"
     return Row(f"encode and decode at {KBPS} kbit/s", UNIT, ours, "Opus", theirs, note)
+
+
+def _speech_archive(clean: Floats, rounds: int) -> Row:
+    with tempfile.TemporaryDirectory() as folder:
+        paths = Path(folder, "ours.opus"), Path(folder, "theirs.opus")
+
+        def archive() -> None:
+            paths[0].unlink(missing_ok=True)
+            with opus.open_speech_archive(paths[0]) as writer:
+                writer.write(clean)
+
+        options = {"format": "OGG", "subtype": "OPUS", "compression_level": SOUNDFILE_LEVEL}
+        through_soundfile = partial(soundfile.write, paths[1], clean, RATE, **options)
+        taken = race({"ours": archive, "theirs": through_soundfile}, rounds).values()
+        kbps = [f"{path.stat().st_size * 8e-3 * RATE / len(clean):.0f}" for path in paths]
+    ours, theirs = (1000 * RATE * each / len(clean) for each in taken)
+    note = f"{' and '.join(kbps)} kbit/s"
+    return Row("the service's Opus archive", UNIT, ours, "Opus through soundfile", theirs, note)
