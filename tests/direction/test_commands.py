@@ -6,11 +6,11 @@ import subprocess
 import numpy as np
 import pytest
 import soundfile
-import soxr
 
 from tests.direction.scenes import LINE, SQUARE, talk, with_hiss
 from tests.support import sounds
 from tests.support.commands import VOXPOST, records, the_one_complaint, voxpost
+from tests.support.rates import resample
 from tests.support.service import ANY_CLOCK
 from voxpost.audio.geometry import degrees_apart
 from voxpost.direction.calibration import load_calibration
@@ -28,7 +28,7 @@ def array(tmp_path):
 
 
 def saved(path, samples, rate=RATE):
-    soundfile.write(path, soxr.resample(with_hiss(samples), RATE, rate), rate)
+    soundfile.write(path, resample(with_hiss(samples), RATE, rate), rate)
     return path
 
 

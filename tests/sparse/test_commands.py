@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-import soxr
 
+from tests.support.rates import resample
 from voxpost.cli.main import main
 from voxpost.timing import RATE
 
@@ -25,7 +25,7 @@ def names():
 
 
 def test_denoise_keeps_the_rate_channels_depth_and_length(talk, rng, snr_db):
-    clean = soxr.resample(talk, RATE, 44100)[:, None] * [1, -1]
+    clean = resample(talk, RATE, 44100)[:, None] * [1, -1]
     noisy = clean + rng.normal(0, 0.03, clean.shape)
     soundfile.write("шум 1.FLAC", noisy, 44100, "PCM_24")
     assert main(["denoise", "шум 1.FLAC", "out.wav"]) == 0

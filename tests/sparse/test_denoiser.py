@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-import soxr
 
+from tests.support.rates import resample
 from voxpost.errors import VoxpostError
 from voxpost.sparse.denoiser import Denoiser, denoise, denoise_channels, load_model
 from voxpost.sparse.spectra import CELLS, HOP_FRAMES, Spectra
@@ -78,7 +78,7 @@ def test_it_goes_on_at_once_after_a_long_mute(clean, noisy, snr_db):
 
 @pytest.mark.parametrize("rate", [8000, 44100, 48000])
 def test_other_rates_are_denoised_as_well(clean, noisy, denoised, snr_db, rate):
-    truth, mixed, expected = (soxr.resample(each, RATE, rate) for each in (clean, noisy, denoised))
+    truth, mixed, expected = (resample(each, RATE, rate) for each in (clean, noisy, denoised))
     assert snr_db(truth, denoise(mixed, rate)) > snr_db(truth, expected) - 1
 
 

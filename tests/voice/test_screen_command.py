@@ -4,8 +4,8 @@ import tracemalloc
 import numpy as np
 import pytest
 import soundfile
-import soxr
 
+from tests.support.rates import resample
 from tests.voice import sounds
 from voxpost.audio.files import AudioFile
 from voxpost.cli.main import main
@@ -20,7 +20,7 @@ VOWEL = 4 * sounds.vowel(1.5, jitter=0.006, breath_db=-22.0)
 @pytest.fixture
 def screen(tmp_path, capsys):
     def saved_and_screened(samples, rate=RATE, name="vowel.wav", *options, **saving):
-        soundfile.write(tmp_path / name, soxr.resample(samples, RATE, rate), rate, **saving)
+        soundfile.write(tmp_path / name, resample(samples, RATE, rate), rate, **saving)
         assert main(["screen", "--json", str(tmp_path / name), *options]) == 0
         return json.loads(capsys.readouterr().out)
 
@@ -62,9 +62,7 @@ def test_files_that_would_mislead_are_rejected(screen, cause, rate, name, saving
 
 
 def test_clipping_is_seen_before_resampling_hides_it(tmp_path, capsys):
-    soundfile.write(
-        tmp_path / "loud.wav", (6 * soxr.resample(VOWEL, RATE, 48000)).clip(-1, 1), 48000
-    )
+    soundfile.write(tmp_path / "loud.wav", (6 * resample(VOWEL, RATE, 48000)).clip(-1, 1), 48000)
     assert main(["screen", str(tmp_path / "loud.wav")]) == 0
     assert "too loud" in capsys.readouterr().out
 

@@ -2,9 +2,9 @@ import json
 
 import numpy as np
 import pytest
-import soxr
 from scipy import signal
 
+from tests.support.rates import resample
 from tests.voice import sounds
 from voxpost.errors import VoxpostError
 from voxpost.resources import data_path
@@ -24,12 +24,12 @@ def echoing(samples, rt60_s, drr_db):
 
 
 def low_passed(samples, rate):
-    return soxr.resample(soxr.resample(samples, RATE, rate), rate, RATE)
+    return resample(resample(samples, RATE, rate), rate, RATE)
 
 
 def interpolated(samples):
     """To 8 kHz, and back along straight lines."""
-    narrow = soxr.resample(samples, RATE, 8000)
+    narrow = resample(samples, RATE, 8000)
     return np.interp(np.arange(len(samples)) / 2, np.arange(len(narrow)), narrow)
 
 
@@ -38,8 +38,8 @@ def with_dropout(samples):
 
 
 def clipped_at_48_khz(samples):
-    wide = soxr.resample(samples, RATE, 48000)
-    return soxr.resample(wide.clip(-0.03, 0.03), 48000, RATE)
+    wide = resample(samples, RATE, 48000)
+    return resample(wide.clip(-0.03, 0.03), 48000, RATE)
 
 
 def test_a_hoarse_voice_is_a_finding_and_a_clear_one_is_not(screener):
