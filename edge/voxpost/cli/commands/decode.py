@@ -8,6 +8,7 @@ example:
 """
 
 import argparse
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import BinaryIO
@@ -47,7 +48,7 @@ def _write(decoder: Decoder, archive: BinaryIO, args: argparse.Namespace) -> flo
         args.output, decoder.rate, subtype="FLOAT" if decoder.fine else None,
         overwrite=args.force, inputs=[args.input],
     ) as writer:  # fmt: skip
-        count = _count_packets(args.input) if archive.seekable() else None
+        count = _count_packets(args.input) if archive.seekable() and sys.stderr.isatty() else None
         for block in console.with_progress(decoder.blocks(), count, "packet"):
             writer.write(block)
             samples += len(block)
