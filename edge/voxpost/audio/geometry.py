@@ -41,9 +41,14 @@ def load_array(path: Path) -> MicrophoneArray:
         raise VoxpostError(f"{path}: {error}") from error
 
 
+def turn_deg(to_deg: Any, from_deg: Any) -> Any:
+    """The shortest signed turn between two bearings, from -180 to 180."""
+    return (to_deg - from_deg + 180) % 360 - 180
+
+
 def degrees_apart(first_deg: Any, second_deg: Any) -> Any:
     """The angle between two azimuths, or arrays of them: 0 to 180."""
-    return abs((first_deg - second_deg + 180) % 360 - 180)
+    return abs(turn_deg(first_deg, second_deg))
 
 
 def _checked(positions: Any) -> Floats:

@@ -1,6 +1,7 @@
 """Cutting a stream into the pipeline's hops, and remembering the last of them."""
 
 from collections import deque
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -30,6 +31,13 @@ class HopCutter:
     def flush(self) -> list[Floats]:
         """What is waiting, filled out to a hop with silence."""
         return self.cut(np.zeros_like(self._hop[: -self._filled % HOP_SAMPLES]))
+
+
+def whole_hops(blocks: Iterable[Floats], channels: int) -> Iterator[Floats]:
+    cutter = HopCutter(channels)
+    for block in blocks:
+        yield from cutter.cut(block)
+    yield from cutter.flush()
 
 
 class HopHistory:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from voxpost.direction.geometry import turn_deg
+from voxpost.audio.geometry import degrees_apart, turn_deg
 from voxpost.errors import VoxpostError
 from voxpost.outputs import new_file
 from voxpost.textfiles import read_toml
@@ -31,7 +31,7 @@ class Calibration:
 
 
 def check_places(marked_deg: tuple[float, float]) -> None:
-    apart_deg = abs(turn_deg(*marked_deg))
+    apart_deg = degrees_apart(*marked_deg)
     if not LEAST_APART_DEG <= apart_deg <= 180 - LEAST_APART_DEG:
         raise VoxpostError(
             f"the two places are {apart_deg:.0f} degrees apart; choose two that are "

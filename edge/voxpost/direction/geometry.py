@@ -25,11 +25,6 @@ def leads_s(positions_m: Floats, azimuth_deg: Any, elevation_deg: Any = 0.0) -> 
     return leads
 
 
-def turn_deg(to_deg: Any, from_deg: Any) -> Any:
-    """The shortest signed turn between two bearings, from -180 to 180."""
-    return (to_deg - from_deg + 180) % 360 - 180
-
-
 class Layout:
     """What an arrangement of microphones can and cannot tell."""
 

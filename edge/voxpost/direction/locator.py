@@ -6,7 +6,7 @@ from itertools import chain, cycle, islice
 from voxpost.arrays import Floats
 from voxpost.audio.geometry import MicrophoneArray
 from voxpost.audio.health import ChannelHealth
-from voxpost.audio.hops import HopCutter
+from voxpost.audio.hops import whole_hops
 from voxpost.direction.listener import Models
 from voxpost.direction.stage import Bearing, DirectionOptions, DirectionStage
 from voxpost.errors import VoxpostError
@@ -76,10 +76,3 @@ def _lead_in(opening: list[Floats]) -> Iterator[Floats]:
     by_level = sorted(range(len(opening) - 1), key=lambda at: opening[at].var(axis=0).sum())
     pauses = sorted(by_level[: len(opening) // PAUSE_ONE_IN])
     return islice(cycle(opening[at] for at in pauses), ABRUPT_HOPS)
-
-
-def whole_hops(blocks: Iterable[Floats], microphones: int) -> Iterator[Floats]:
-    cutter = HopCutter(microphones)
-    for block in blocks:
-        yield from cutter.cut(block)
-    yield from cutter.flush()

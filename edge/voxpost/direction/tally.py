@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from voxpost.direction.geometry import turn_deg
+from voxpost.audio.geometry import turn_deg
 from voxpost.direction.network import Estimate
 
 #: Estimates this close together are taken for one talker.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from voxpost.direction.geometry import turn_deg
+from voxpost.audio.geometry import degrees_apart, turn_deg
 from voxpost.direction.network import Estimate
 
 #: An estimate belongs to a track within this many degrees, plus twice its own spread.
@@ -65,7 +65,7 @@ class Tracker:
 
     def nearest(self, seen: Estimate) -> Track | None:
         def apart_deg(track: Track) -> float:
-            return float(abs(turn_deg(seen.azimuth_deg, track.estimate.azimuth_deg)))
+            return float(degrees_apart(seen.azimuth_deg, track.estimate.azimuth_deg))
 
         within = [t for t in self._tracks if apart_deg(t) < GATE_DEG + 2 * seen.spread_deg]
         return min(within, key=lambda track: (not track.number, apart_deg(track)), default=None)
@@ -76,7 +76,7 @@ class Tracker:
             return None
         track = self._assign(seen, time_s)
         if track is self.current:
-            moved_deg = abs(turn_deg(track.estimate.azimuth_deg, track.announced_deg))
+            moved_deg = degrees_apart(track.estimate.azimuth_deg, track.announced_deg)
             return self._announce(track) if moved_deg >= MOVE_DEG else None
         interrupting = self.current and time_s - self.current.heard_s < CANDIDATE_LIFE_S
         needed = RIVAL_SUPPORT if interrupting and not track.number else FIRST_SUPPORT

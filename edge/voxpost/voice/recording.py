@@ -7,7 +7,7 @@ import numpy as np
 
 from voxpost.arrays import Floats
 from voxpost.audio.files import AudioFile, resampled
-from voxpost.audio.hops import HopCutter, HopHistory
+from voxpost.audio.hops import HopHistory, whole_hops
 from voxpost.timing import HOP_SAMPLES, RATE
 from voxpost.voice import gate
 from voxpost.voice.finder import LONGEST_SAMPLES, Vowel, VowelFinder
@@ -131,10 +131,7 @@ class _Loudest:
 
 
 def hops_of(blocks: Iterable[Floats]) -> Iterator[Floats]:
-    cutter = HopCutter(1)
-    for block in blocks:
-        yield from (hop[:, 0] for hop in cutter.cut(block[:, None]))
-    yield from (hop[:, 0] for hop in cutter.flush())
+    return (hop[:, 0] for hop in whole_hops((block[:, None] for block in blocks), 1))
 
 
 def _is_too_lossy(audio: AudioFile) -> bool:

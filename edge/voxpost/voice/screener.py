@@ -19,7 +19,7 @@ from voxpost.voice.screening import MEASURES, Screening
 
 __all__ = ["Screener", "Screening"]
 
-YOUNGEST_YEARS = 16
+YOUNGEST_YEARS, OLDEST_YEARS = 16, 130
 _FIGURES = ("duration_s", *MEASURES, "snr_db", "decay_db", "clipped_share")
 
 

@@ -15,6 +15,7 @@ from voxpost.timing import RATE
 from voxpost_tools.corpus import noise_files, recordings
 from voxpost_tools.dictionaries.speakers import speech_recordings
 from voxpost_tools.simulation import noises as machines
+from voxpost_tools.simulation.levels import unit_rms
 from voxpost_tools.simulation.noises import coloured
 
 Random = np.random.Generator
@@ -35,12 +36,12 @@ class Sources:
     def read(cls, data: Path, *, held_out: bool) -> Self:
         talkers: dict[str, list[Floats]] = {}
         for row in speech_recordings(data, held_out=held_out):
-            talkers.setdefault(row.speaker, []).append(_unit(read_mono(row.path)))
+            talkers.setdefault(row.speaker, []).append(unit_rms(read_mono(row.path)))
         files = noise_files(data).items()
         noises = [path for kind, path in files if (kind in HELD_OUT_NOISES) == held_out]
         rows = [] if held_out else recordings(data, "voice/svd")
         vowels = [row.path for row in rows[:: len(rows) // VOWELS + 1]]
-        sounds = ([_unit(read_mono(path)) for path in paths] for paths in (noises, vowels))
+        sounds = ([unit_rms(read_mono(path)) for path in paths] for paths in (noises, vowels))
         return cls(list(talkers.values()), *sounds)
 
 
@@ -51,7 +52,7 @@ def mixture(
     clean, noise = random_speech(rng, sources, samples), np.zeros(samples, np.float32)
     for gain_db in (0, *rng.uniform(-20, 0, rng.integers(3))):
         noise += 10 ** (gain_db / 20) * _excerpt(rng, _any_of(rng, noises), samples)
-    noise = _unit(_equalised(rng, noise, 10))
+    noise = unit_rms(_equalised(rng, noise, 10))
     if rng.random() < 0.35:
         noise += 10 ** (rng.uniform(-12, 10) / 20) * _rumble(rng, samples)
     if rng.random() < 0.08:  # a machine starts or stops
@@ -81,18 +82,18 @@ def random_speech(rng: Random, sources: Sources, samples: int) -> Floats:
         parts.append(np.zeros(int(rng.exponential(0.7) * RATE), np.float32))
     talk = np.concatenate(parts)[: int(samples * speed) + 2]
     speech = _equalised(rng, _sped(talk, speed)[:samples], 6)
-    return _unit(_echoed(rng, speech, rng.uniform(-18, 0)) if rng.random() < 0.15 else speech)
+    return unit_rms(_echoed(rng, speech, rng.uniform(-18, 0)) if rng.random() < 0.15 else speech)
 
 
 def random_noise(rng: Random, sources: Sources, samples: int) -> Floats:
     makers = (_recorded, _crowd, _machine, _passing, _notes)
     make = makers[rng.choice(len(makers), p=[0.36, 0.2, 0.2, 0.18, 0.06])]
-    return _unit(make(rng, sources, samples))
+    return unit_rms(make(rng, sources, samples))
 
 
 def babble(rng: Random, sources: Sources, samples: int, talkers: int) -> Floats:
     voices = (rng.lognormal(0, 0.3) * random_speech(rng, sources, samples) for _ in range(talkers))
-    return _unit(_echoed(rng, np.sum(list(voices), axis=0), rng.uniform(0, 12)))
+    return unit_rms(_echoed(rng, np.sum(list(voices), axis=0), rng.uniform(0, 12)))
 
 
 def _recorded(rng: Random, sources: Sources, samples: int) -> Floats:
@@ -135,7 +136,7 @@ def _notes(rng: Random, _: Sources, samples: int) -> Floats:
 def _rumble(rng: Random, samples: int) -> Floats:
     low_pass = signal.butter(rng.integers(2, 5), 8 * 15 ** rng.random(), fs=RATE, output="sos")
     rumble = signal.sosfilt(low_pass, rng.standard_normal(samples, np.float32))
-    return _unit(rumble * _swell(rng, samples) ** 0.5)
+    return unit_rms(rumble * _swell(rng, samples) ** 0.5)
 
 
 def _swell(rng: Random, samples: int) -> Floats:
@@ -180,7 +181,3 @@ def _faded(sound: Floats) -> Floats:
 
 def _sped(sound: Floats, speed: float) -> Floats:
     return np.asarray(soxr.resample(sound, RATE * speed, RATE, "MQ"))
-
-
-def _unit(sound: Floats) -> Floats:
-    return np.asarray(sound / (sound.std() + 1e-12), np.float32)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from voxpost.arrays import Floats
+from voxpost.audio.geometry import turn_deg
 from voxpost.direction.frontend import SHORT_HOPS, WINDOW_HOPS
 from voxpost.direction.geometry import Layout
 from voxpost.direction.network import LOG_ERROR_OFFSET, SECTOR_DEG, SECTORS
@@ -123,7 +124,7 @@ def _loss(model: Any, mirrored_share: float, batch: dict[str, Any]) -> Any:
     log_odds, turns, log_errors = model([maps * STEP, batch["context"]], training=True)
 
     centres_deg = (np.arange(SECTORS, dtype=np.float32) + 0.5) * SECTOR_DEG
-    wanted = ((true_deg - centres_deg + 180) % 360 - 180) / SECTOR_DEG
+    wanted = turn_deg(true_deg, centres_deg) / SECTOR_DEG
     behind = ambiguous & (centres_deg > 180)
     share = tf.where(behind, 0.0, tf.nn.relu(1 - tf.abs(wanted)))
     sector = tf.nn.softmax_cross_entropy_with_logits(

@@ -7,6 +7,7 @@ from scipy import signal
 
 from voxpost.arrays import Floats
 from voxpost.timing import RATE
+from voxpost_tools.simulation.levels import unit_rms
 
 Random = np.random.Generator
 
@@ -19,13 +20,13 @@ def coloured(rng: Random, samples: int) -> Floats:
         hump = np.exp(-(((octaves - rng.uniform(-4, 3)) / rng.uniform(0.2, 1.5)) ** 2))
         shape_db += rng.uniform(-9, 9) * hump
     spectrum = np.fft.rfft(rng.standard_normal(samples)) * 10 ** (shape_db / 20)
-    return _unit(np.fft.irfft(spectrum, samples))
+    return unit_rms(np.fft.irfft(spectrum, samples))
 
 
 def hum(rng: Random, samples: int) -> Floats:
     """Mains hum or a transformer's buzz."""
     base_hz = rng.choice([50, 60, 100, 120])
-    return _unit(_harmonics(rng, np.full(samples, base_hz), 30) + 0.05 * coloured(rng, samples))
+    return unit_rms(_harmonics(rng, np.full(samples, base_hz), 30) + 0.05 * coloured(rng, samples))
 
 
 def fan(rng: Random, samples: int) -> Floats:
@@ -33,14 +34,14 @@ def fan(rng: Random, samples: int) -> Floats:
     time_s = np.arange(samples) / RATE
     flutter = 1 + rng.uniform(0, 0.2) * np.sin(2 * np.pi * rng.uniform(3, 25) * time_s)
     blades = _harmonics(rng, np.full(samples, rng.uniform(40, 300)), 6)
-    return _unit(coloured(rng, samples) * flutter + rng.uniform(0, 0.6) * blades)
+    return unit_rms(coloured(rng, samples) * flutter + rng.uniform(0, 0.6) * blades)
 
 
 def motor(rng: Random, samples: int) -> Floats:
     """A whine whose speed drifts with its load."""
     drift = np.sin(2 * np.pi * rng.uniform(0.05, 0.5) * np.arange(samples) / RATE)
     speed_hz = rng.uniform(150, 1200) * (1 + rng.uniform(0, 0.03) * drift)
-    return _unit(_harmonics(rng, speed_hz, 10) + rng.uniform(0.3, 2) * coloured(rng, samples))
+    return unit_rms(_harmonics(rng, speed_hz, 10) + rng.uniform(0.3, 2) * coloured(rng, samples))
 
 
 def clatter(rng: Random, samples: int) -> Floats:
@@ -52,14 +53,16 @@ def clatter(rng: Random, samples: int) -> Floats:
         knock = rng.uniform() * ring + rng.uniform() * coloured(rng, len(time_s))
         knock *= rng.lognormal(0, 0.7) * np.exp(-time_s / rng.uniform(0.003, 0.05))
         noise[start : start + len(knock)] += knock[: samples - start]
-    return _unit(noise)
+    return unit_rms(noise)
 
 
 def cycling(rng: Random, samples: int) -> Floats:
     """A printer or a pump: two sounds that take turns."""
     phase = 2 * np.pi * rng.uniform(0.4, 5) * np.arange(samples) / RATE
     turn = signal.lfilter([0.01], [1, -0.99], np.sin(phase) > rng.uniform(-0.7, 0.7))
-    return _unit(turn * fan(rng, samples) + rng.uniform(0.1, 1) * (1 - turn) * motor(rng, samples))
+    return unit_rms(
+        turn * fan(rng, samples) + rng.uniform(0.1, 1) * (1 - turn) * motor(rng, samples)
+    )
 
 
 NOISES: dict[str, Callable[[Random, int], Floats]] = {
@@ -76,9 +79,4 @@ def _harmonics(rng: Random, pitch_hz: Floats, most: int) -> Floats:
     tones = np.zeros(len(phase), np.float32)
     for order in range(1, min(most, int(RATE / 2 / pitch_hz.max())) + 1):
         tones += rng.lognormal(0, 0.8) / order * np.sin(order * phase + rng.uniform(0, 2 * np.pi))
-    return _unit(tones)
-
-
-def _unit(noise: Floats) -> Floats:
-    unit: Floats = (noise / noise.std()).astype(np.float32)
-    return unit
+    return unit_rms(tones)

@@ -5,6 +5,7 @@ from scipy import signal
 
 from voxpost.arrays import Floats
 from voxpost.timing import RATE
+from voxpost_tools.simulation.levels import unit_rms
 
 OVERSAMPLING = 4  # so that pulses fall between samples, as real ones do
 FIRST_FORMANTS_HZ = {
@@ -34,7 +35,7 @@ def vowel(
     wander = np.sin(2 * np.pi * rates_hz * time_s + phases).sum(0)
     source = _glottis(rng, pitch_hz * (1 + 0.003 * wander), jitter, shimmer, breath_db)
     sound = _tract(source, "a", pitch_hz) * (1 + 0.02 * wander)
-    return _unit(sound * signal.windows.tukey(len(sound), min(1.0, 0.06 / seconds)))
+    return unit_rms(sound * signal.windows.tukey(len(sound), min(1.0, 0.06 / seconds)))
 
 
 def speech(rng: np.random.Generator, seconds: float, pitch_hz: float = 130.0) -> Floats:
@@ -45,7 +46,7 @@ def speech(rng: np.random.Generator, seconds: float, pitch_hz: float = 130.0) ->
         parts += [_syllable(rng, pitch_hz), _consonant(rng)]
         if rng.random() < 0.35:
             parts.append(np.zeros(int(rng.uniform(0.03, 0.12) * RATE)))
-    return _unit(np.concatenate(parts)[:samples] * signal.windows.tukey(samples, 0.02 / seconds))
+    return unit_rms(np.concatenate(parts)[:samples] * signal.windows.tukey(samples, 0.02 / seconds))
 
 
 def _syllable(rng: np.random.Generator, pitch_hz: float) -> Floats:
@@ -63,7 +64,7 @@ def _consonant(rng: np.random.Generator) -> Floats:
     samples = int(rng.uniform(0.03, 0.09) * RATE)
     low_hz = rng.uniform(1200, 4500)
     band = signal.butter(2, [low_hz, low_hz + 3000], "bandpass", fs=RATE, output="sos")
-    hiss = _unit(signal.sosfilt(band, rng.standard_normal(samples)))
+    hiss = unit_rms(signal.sosfilt(band, rng.standard_normal(samples)))
     shaped: Floats = hiss * signal.windows.hann(samples) * rng.uniform(0.05, 0.3)
     return shaped
 
@@ -81,8 +82,8 @@ def _glottis(
     falling = np.cos(np.pi / 2 * np.minimum((phase - OPENING) / CLOSING, 1))
     flow = np.where(phase < OPENING, rising, falling)
     flow *= (1 + shimmer * rng.standard_normal(count))[cycles.astype(int)]
-    pulses = _unit(signal.resample_poly(np.gradient(flow), 1, OVERSAMPLING))
-    breath = _unit(rng.standard_normal(len(pulses)) * (0.5 + flow[::OVERSAMPLING]))
+    pulses = unit_rms(signal.resample_poly(np.gradient(flow), 1, OVERSAMPLING))
+    breath = unit_rms(rng.standard_normal(len(pulses)) * (0.5 + flow[::OVERSAMPLING]))
     source: Floats = pulses + 10 ** (breath_db / 20) * breath
     return source
 
@@ -92,9 +93,4 @@ def _tract(source: Floats, letter: str, pitch_hz: float) -> Floats:
     formants_hz = shortness * np.array(FIRST_FORMANTS_HZ[letter] + UPPER_FORMANTS_HZ)
     poles = np.exp(np.pi * (2j * formants_hz - np.array(BANDWIDTHS_HZ)) / RATE)
     poles = poles[formants_hz < RATE / 2]
-    return _unit(signal.lfilter([1], np.poly([*poles, *poles.conj()]).real, source))
-
-
-def _unit(sound: Floats) -> Floats:
-    unit: Floats = (sound / sound.std()).astype(np.float32)
-    return unit
+    return unit_rms(signal.lfilter([1], np.poly([*poles, *poles.conj()]).real, source))

@@ -12,6 +12,7 @@ from pathlib import Path
 from voxpost.cli.batch import audio_files
 from voxpost.errors import VoxpostError
 from voxpost.textfiles import read_text
+from voxpost.voice.screener import OLDEST_YEARS
 
 MAX_MANIFEST_BYTES = 32 << 20
 REQUIRED = ("file", "speaker", "label")
@@ -20,7 +21,6 @@ HEALTHY = ("healthy", "normal", "control", "typical")
 DISORDERED = ("disordered", "pathological", "dysphonic", "patient")
 SEXES = {"": "", "f": "f", "female": "f", "w": "f", "m": "m", "male": "m"}
 BLANKS = ("", "na", "n/a", "nan", "null", "none", "unknown", "-", "?", "#n/a")
-OLDEST_YEARS = 130
 
 
 @dataclass(frozen=True)

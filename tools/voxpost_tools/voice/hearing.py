@@ -14,13 +14,13 @@ from voxpost.arrays import Floats
 from voxpost.audio.files import read_mono
 from voxpost.direction.beam import delay_and_sum
 from voxpost.timing import RATE
+from voxpost.voice.recording import AFTER_SAMPLES, BEFORE_SAMPLES
 from voxpost_tools import corpus
 from voxpost_tools.simulation import noises
 from voxpost_tools.simulation.rooms import DIRECT_SAMPLE, Room
 
 Random = np.random.Generator
 
-BEFORE_SAMPLES, AFTER_SAMPLES = RATE, RATE // 2
 LEVEL = 0.05
 TEST_NOISE = "air_conditioner"
 CENTRE_MICROPHONE = 6

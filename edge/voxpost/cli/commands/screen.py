@@ -16,9 +16,8 @@ from voxpost.cli import console
 from voxpost.cli.batch import Record, run_batch
 from voxpost.errors import VoxpostError
 from voxpost.voice.recording import screen_audio
-from voxpost.voice.screener import Screener
+from voxpost.voice.screener import OLDEST_YEARS, Screener
 
-OLDEST_YEARS = 130
 LAYOUTS = {
     "duration_s": "{:.1f} s",
     "pitch_hz": "{:.0f} Hz",
