@@ -73,17 +73,48 @@ def test_cues_are_bounded_and_the_same_on_every_instruction_set(each_isa, scale)
     np.testing.assert_allclose(cues, plain, atol=0.02)
 
 
-def test_weights_are_the_perceptron(each_isa, rng):
+def test_weights_are_the_same_on_every_instruction_set(each_isa, rng):
+    """The training tests hold them against the network that was trained."""
     cues = rng.normal(size=(SNAPSHOTS, CUES, BANDS)).astype("f")
-    values, layers = cues.transpose(0, 2, 1), []
-    for inputs, outputs in spatial.WEIGHER_LAYERS:
-        layer = rng.normal(0, 0.3, (inputs + 1, outputs))
-        out = values @ layer[:-1] + layer[-1]
-        values = np.maximum(out, 0)
-        layers.append(layer.ravel())
-    expected = (out + np.hypot(out, 1)).transpose(2, 0, 1) ** 2
-    found = spatial.bin_weights(cues, np.concatenate(layers).astype("f"))
-    np.testing.assert_allclose(found, expected, rtol=1e-3)
+    layers = rng.normal(0, 0.2, spatial.WEIGHER_SIZE).astype("f")
+    with native.using_isa("plain"):
+        plain = spatial.bin_weights(cues, layers)
+    assert plain.std() > 0.01
+    np.testing.assert_allclose(spatial.bin_weights(cues, layers), plain, rtol=1e-3)
+
+
+@pytest.mark.parametrize("count", [1, 3, 16])
+def test_tone_rows_tell_a_steady_tone_from_one_that_slides(each_isa, rng, count):
+    steady_bin, sliding_bin, noise_bin = 32, 64, 200
+    time_s = np.arange(3 * 1536)[:, None] / 16000
+    cycles = 1000 * time_s, 2000 * time_s + 40 * (time_s - 0.2) ** 2 / 2
+    samples = sum(np.sin(2 * np.pi * each + rng.uniform(0, 6, count)) for each in cycles)
+    transform = spatial.ArraySpectra(count)
+    hops = np.split(samples + rng.normal(0, 0.01, samples.shape), 3)
+    _, last, now = (transform(hop)[0] for hop in hops)
+    rows = spatial.tone_rows(now, last).reshape(3, PLACES, BANDS)
+    by_bin = rows.transpose(2, 1, 0).reshape(-1, 3)
+    turn = 2 * np.pi * (40 * 0.096) * 0.016  # hertz gained in a hop, over a frame's step
+    np.testing.assert_allclose(by_bin[steady_bin], [1, 1, 0], atol=0.01)
+    np.testing.assert_allclose(by_bin[sliding_bin], [1, np.cos(turn), np.sin(turn)], atol=0.03)
+    assert by_bin[noise_bin:, 0].mean() < 0.3
+
+
+@pytest.mark.parametrize("count", COUNTS)
+def test_coherence_rows_are_means_over_pairs(each_isa, rng, count):
+    def coherences(matrix):
+        sizes = np.sqrt(np.einsum("bii->bi", matrix).real)
+        return (matrix / sizes[:, None] / sizes[..., None])[:, *np.triu_indices(count, 1)]
+
+    matrices = [random_hermitian(rng, count) for _ in range(2)]
+    hop, room = map(coherences, matrices)
+    expected = np.mean([1 - abs(hop) ** 2, 1 - abs(room) ** 2, abs(hop - room) ** 2], axis=2)
+    found = spatial.coherence_rows(*map(spatial.pack_covariance, matrices))
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_one_microphone_has_no_coherence(each_isa):
+    assert (spatial.coherence_rows(*np.ones((2, 1, 1, BANDS), "f")) == 1).all()
 
 
 @pytest.mark.parametrize("count", [2, 5, 16])
@@ -123,6 +154,8 @@ def test_maps_are_steered_responses(each_isa, rng, count):
         lambda: spatial.band_covariance(np.zeros((23, 4, 2, BANDS), "f")),
         lambda: spatial.band_covariance(np.zeros((SNAPSHOTS, 4, 2, BANDS))),
         lambda: spatial.bin_weights(np.zeros((SNAPSHOTS, CUES, BANDS), "f"), np.zeros(9, "f")),
+        lambda: spatial.tone_rows(*(np.zeros((SNAPSHOTS, n, 2, BANDS), "f") for n in (4, 3))),
+        lambda: spatial.coherence_rows(*(np.zeros((n, n, BANDS), "f") for n in (4, 3))),
         lambda: spatial.steer(
             np.zeros((1, 60, 3, 2, 8), "f"), np.zeros((4, 4, 4, BANDS), "f"), np.ones(4, "F")
         ),

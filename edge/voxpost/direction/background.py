@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.arrays import Array, Floats
 from voxpost.direction.spectra import Spectra
 from voxpost.kernels import spatial
 from voxpost.kernels.spatial import BANDS, FRAMES, PLACES, SILENT_POWER
@@ -57,18 +57,25 @@ class Background:
         by_chance = count * count / (FREE_SNAPSHOTS * min(max(self.hops, 1), 2 * MEMORY_HOPS))
         measured = np.square(smooth).reshape(-1, BANDS).sum(axis=0) * 2 + 1e-9
         loaded = self._identity + smooth * np.clip(1 - by_chance / measured, 0, 1 - SHRINKAGE)
-        inverse = spatial.pack_covariance(np.linalg.inv(spatial.unpack_covariance(loaded)))
-        return NoiseModel(power, shape.diagonal() * power.mean(axis=0)[:, None], inverse)
+        microphone_power = shape.diagonal() * power.mean(axis=0)[:, None]
+        return NoiseModel(power, microphone_power, spatial.unpack_covariance(loaded))
 
 
 class NoiseModel:
     """The background at one moment, in the forms that whitening needs."""
 
-    def __init__(self, power: Floats, microphone_power: Floats, inverse: Floats) -> None:
+    def __init__(self, power: Floats, microphone_power: Floats, covariance: Array) -> None:
         self.power = power
         self.band_power: Floats = power.mean(axis=0)
         self.microphone_power = microphone_power
-        self.inverse = inverse
+        self._covariance = covariance
+        self.inverse = inverse = spatial.pack_covariance(np.linalg.inv(covariance))
         #: 0 in each band where the microphones hear unrelated noise, and toward 1 for one source.
         self.coherence: Floats = np.log(inverse.trace() / len(inverse)) / -math.log(SHRINKAGE)
         self.speech_band_coherence = float(self.coherence[SPEECH_BANDS].mean())
+
+    def inverse_with(self, echo: Array) -> Floats:
+        """Whitens this echo too. It is scaled so that the background keeps its level."""
+        inverse = np.linalg.inv(self._covariance + echo)
+        kept = np.einsum("bij,bji->b", inverse, self._covariance).real / len(self.inverse)
+        return spatial.pack_covariance(inverse / kept[:, None, None])

@@ -1,5 +1,7 @@
 """From hops of samples to weighted covariances of the last half second of speech."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from voxpost.arrays import Floats
@@ -11,6 +13,7 @@ from voxpost.kernels import spatial
 from voxpost.kernels.spatial import BANDS, CONTEXT_CUES, PLACES
 
 WINDOW_HOPS, SHORT_HOPS = 6, 3
+MOST_WAITING_HOPS = 9
 #: The background is taken to be no quieter than this share of the speech. After digital silence,
 #: the faintest trace before a sound would otherwise pass for the clearest of onsets.
 QUIETEST_SHARE = 1e-4
@@ -27,42 +30,64 @@ LATEST = np.array(
 )
 
 
+class Weigher(NamedTuple):
+    """The part of a direction model that shapes its planes."""
+
+    layers: Floats
+    #: A talker's own echo, as a diffuse field this strong against the background, is whitened too.
+    #: That sharpens a small array's beam in the bass, where it would hear all round.
+    echo_share: float
+
+
 class FrontEnd:
     """Weighs each bin by how well it points at a talker, and sums a sliding window of hops."""
 
-    def __init__(self, steering: Steering, background: Background, weigher: Floats) -> None:
+    def __init__(self, steering: Steering, background: Background, weigher: Weigher) -> None:
         count = len(steering.layout.positions_m)
         self.background = background
         self.mismatch = Mismatch(steering.layout)
         self.bins = spatial.BinCues(count)
         self.steering = steering
         self._weigher = weigher
+        #: What whitens this utterance.
+        self.inverse = np.zeros((count, count, BANDS), np.float32)
         self._covariances = np.zeros((2, WINDOW_HOPS, count, count, BANDS), np.float32)
         self._masses = np.zeros((WINDOW_HOPS, 2), np.float32)
         self._room = np.zeros((PLACES + CONTEXT_CUES, BANDS), np.float32)
         self._room[PLACES] = np.log2(BANDS_HZ / 2000) / 2
         self._room[PLACES + 1 : PLACES + 3] = self.steering.size_cues[:, None]
         self._newest = self._filled = 0
+        self._waiting: list[Spectra] = []
 
     def keep(self, hops: int) -> None:
-        """Forget all but the latest hops."""
+        """Forget all but the latest hops that were weighed."""
+        self._waiting.clear()
         self._filled = min(self._filled, hops)
 
     def extend(self, hops: list[Spectra]) -> None:
-        """Add hops, of which the last is speech."""
-        if not self._filled:
-            self._start(self.background.model, QUIETEST_SHARE * float(hops[-1].band_power.mean()))
+        """Add hops. They wait to be weighed, because whitening is fixed for an utterance, and
+        its first hop alone says too little about the microphones."""
         for spectra in hops:
+            self.mismatch.learn(spectra, self.background.model)
+        self._waiting += hops
+        if len(self._waiting) > MOST_WAITING_HOPS:
+            self.catch_up()
+
+    def catch_up(self) -> None:
+        if self._waiting and not self._filled:
+            loudest = max(float(spectra.band_power.mean()) for spectra in self._waiting)
+            self._start(self.background.model, QUIETEST_SHARE * loudest)
+        for spectra in self._waiting:
             self.add(spectra)
+        self._waiting.clear()
 
     def add(self, spectra: Spectra) -> None:
-        noise = self.background.model
-        self.mismatch.learn(spectra, noise)
         bins, slot = self.bins, (self._newest + 1) % WINDOW_HOPS
         bins.describe(
-            spectra.snapshots, spectra.power, noise.inverse, self._room, self.mismatch.gains
+            spectra.snapshots, spectra.power, self.inverse, self._room, self.mismatch.gains
         )
-        weights = spatial.bin_weights(bins.cues, self._weigher) * self.steering.usable_bands
+        weights = spatial.bin_weights(bins.cues, self._weigher.layers)
+        weights *= self.steering.usable_bands
         self._covariances[0, slot] = spatial.band_covariance(bins.whitened, weights[0])
         self._covariances[1, slot] = spatial.band_covariance(bins.phases, weights[1])
         self._masses[slot] = np.add.reduce(weights.reshape(2, -1), axis=1)
@@ -70,23 +95,25 @@ class FrontEnd:
 
     def planes(self, hops: int = WINDOW_HOPS) -> Planes:
         """Of the latest `hops`, or as many as there are."""
+        self.catch_up()
         noise, hops = self.background.model, min(hops, self._filled)
         chosen = LATEST[self._newest, hops]
         totals = chosen @ self._masses + 1e-9
         # Counting hops alike keeps one loud clatter from outvoting speech.
         alike = chosen / (self._masses[:, 0] + 0.3 * float(totals[0]) / hops)
-        summed = np.empty((4, noise.inverse.size), np.float32)
+        summed = np.empty((4, self.inverse.size), np.float32)
         whitened, phases = self._covariances.reshape(2, WINDOW_HOPS, -1)
         np.dot(chosen, whitened, out=summed[0])
         np.dot(alike, whitened, out=summed[1])
         np.dot(chosen, phases, out=summed[2])
-        summed[3] = noise.inverse.ravel()
+        summed[3] = self.inverse.ravel()
         response = self.mismatch.response
-        return self.steering.planes(
-            summed.reshape(4, *noise.inverse.shape), response, totals, noise
-        )
+        return self.steering.planes(summed.reshape(4, *self.inverse.shape), response, totals, noise)
 
     def _start(self, noise: NoiseModel, least_power: float) -> None:
+        response = self.mismatch.response
+        heard = self._weigher.echo_share * np.outer(response, response.conj())
+        self.inverse = noise.inverse_with(self.steering.diffuse * heard)
         self._room[:PLACES] = np.maximum(noise.power, least_power)
         self._room[-1] = noise.coherence
         self.bins.restart(np.maximum(noise.band_power, least_power))

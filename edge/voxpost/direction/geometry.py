@@ -25,6 +25,12 @@ def leads_s(positions_m: Floats, azimuth_deg: Any, elevation_deg: Any = 0.0) -> 
     return leads
 
 
+def diffuse_coherence(positions_m: Floats, frequencies_hz: Floats) -> Floats:
+    """Between microphones in sound from all round: (frequencies, microphones, microphones)."""
+    spacing_m = np.linalg.norm(positions_m[:, None] - positions_m, axis=2)
+    return np.asarray(np.sinc(2 * frequencies_hz[:, None, None] * spacing_m / SPEED_OF_SOUND_M_S))
+
+
 class Layout:
     """What an arrangement of microphones can and cannot tell."""
 

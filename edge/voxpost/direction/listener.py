@@ -29,9 +29,10 @@ KEEP_EVIDENCE = 0.85
 PATIENCE_HOPS, IMPATIENT_LOG_ODDS, CLEAR_LOG_ODDS = 10, 3.0, -5.0
 #: A short recording gives machines few chances to sound like a voice, so one hop of these log-odds
 #: will do for it. The bar rises by the slope each time that the recording is e times as long.
-SHORT_HOPS, SHORT_LOG_ODDS, LENGTH_SLOPE = 16, -0.5, 3.0
-#: The vowel finder has heard more of a vowel than the detector has, so its word adds this much.
-HELD_LOG_ODDS = 7.5
+SHORT_HOPS, SHORT_LOG_ODDS, LENGTH_SLOPE = 16, 0.0, 3.0
+#: The vowel finder has heard more of a vowel than the detector has, so its word adds this much:
+#: enough for the hoarsest voice, and too little for a motor that has fooled the finder.
+HELD_LOG_ODDS = 3.0
 #: Talk dips by this factor every few seconds. What has not in 12 s is a machine after all.
 DIP_RATIO, MACHINE_HOPS = 4.0, 125
 

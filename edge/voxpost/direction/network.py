@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voxpost.audio.geometry import degrees_apart
+from voxpost.direction.frontend import Weigher
 from voxpost.direction.geometry import Layout
 from voxpost.direction.planes import Planes, rough_elevation_deg
 from voxpost.errors import VoxpostError
@@ -13,10 +15,15 @@ from voxpost.kernels.spatial import WEIGHER_SIZE
 
 KIND = "direction"
 #: Changes whenever the planes do, since a network is good only for those that it was trained on.
-PLANES_VERSION = 1
+PLANES_VERSION = 2
+#: Version 1 had only the weigher's first three layers, and whitened no echo.
+VERSION_1_WEIGHER_SIZE = 490
 WEIGHER_NAME = "weigher.f32"
 SECTORS = 24
 SECTOR_DEG = 360 / SECTORS
+SECTORS_APART = degrees_apart(
+    SECTOR_DEG * np.arange(SECTORS)[:, None], SECTOR_DEG * np.arange(SECTORS)
+)
 #: The regressor's error, in sectors, is exp(its third output + this).
 LOG_ERROR_OFFSET = -1.5
 #: Confidence is the chance of being no further off than this.
@@ -42,10 +49,7 @@ class Estimate(NamedTuple):
 class DirectionNetwork:
     def __init__(self, model: Model) -> None:
         self.model = model
-        layers = model.attachment(WEIGHER_NAME)
-        if model.metadata.get("planes") != PLANES_VERSION or len(layers) != 4 * WEIGHER_SIZE:
-            raise VoxpostError(f"{model.path}: was trained for another version; train it again")
-        self.weigher = np.frombuffer(layers, "<f4")
+        self.weigher = _weigher(model)
 
     def __call__(self, planes: Planes, layout: Layout) -> Estimate:
         outputs = self.model(planes.maps[None], planes.context[None])
@@ -55,9 +59,8 @@ class DirectionNetwork:
         odds = [math.exp(value - most) for value in log_odds[:sectors]] + [0.0] * (
             SECTORS - sectors
         )
-        best = max(
-            range(sectors), key=lambda at: odds[at - 1] + 2 * odds[at] + odds[at + 1 - SECTORS]
-        )
+        # The median sector, not the likeliest, makes the least error when the odds are spread wide.
+        best = int((SECTORS_APART @ odds).argmin())
         near = [(at, at % SECTORS) for at in (best - 1, best, best + 1)]
         total = sum(odds[index] for _, index in near)
         turn_deg = SECTOR_DEG * sum(odds[i] * (at + 0.5 + turns[i]) for at, i in near) / total
@@ -71,3 +74,13 @@ class DirectionNetwork:
             SECTOR_DEG * math.exp(log_error + LOG_ERROR_OFFSET),
             layout.ambiguous,
         )
+
+
+def _weigher(model: Model) -> Weigher:
+    layers, metadata = model.attachment(WEIGHER_NAME), model.metadata
+    if metadata.get("planes") == 1:
+        layers += bytes(4 * (WEIGHER_SIZE - VERSION_1_WEIGHER_SIZE))
+        metadata = {"planes": 2, "echo_share": 0.0}
+    if metadata.get("planes") != PLANES_VERSION or len(layers) != 4 * WEIGHER_SIZE:
+        raise VoxpostError(f"{model.path}: was trained by a later Voxpost; upgrade to use it")
+    return Weigher(np.frombuffer(layers, "<f4"), metadata["echo_share"])

@@ -8,7 +8,7 @@ import numpy as np
 from voxpost.arrays import Array, Floats
 from voxpost.audio.geometry import SPEED_OF_SOUND_M_S
 from voxpost.direction.background import NoiseModel
-from voxpost.direction.geometry import Layout, leads_s
+from voxpost.direction.geometry import Layout, diffuse_coherence, leads_s
 from voxpost.direction.spectra import BANDS_HZ
 from voxpost.kernels import spatial
 from voxpost.kernels.spatial import BANDS, STEERED
@@ -32,8 +32,8 @@ MAP_PARTS = ((0, 1, 2), (4, 5, 6), (7,), (3,), (8,), (0,), (1,), (4,), (5,))
 MAP_SCALES = np.array([0, 1, 2, 3, 4, 0, 0, 1, 1])
 MIXING = np.array([[part in parts for part in range(spatial.MAPS)] for parts in MAP_PARTS], "f")
 CONTEXT_SIZE = 11
-#: Every input stays within this, so that int8 spends its steps well.
-LIMIT = 1.5
+#: Every input stays within these, so that int8 spends its steps well.
+LIMIT, CONTEXT_LIMIT = 1.5, 3.0
 
 
 class Planes(NamedTuple):
@@ -62,6 +62,7 @@ class Steering:
         cycles = BANDS_HZ * layout.span_m * np.radians(STEP_DEG) / SPEED_OF_SOUND_M_S
         self.usable_bands = np.zeros(BANDS, np.float32)
         self.usable_bands[STEERED] = cycles[STEERED] < MAX_CYCLES_A_STEP
+        self.diffuse = diffuse_coherence(layout.positions_m, BANDS_HZ)
         self.size_cues = np.array([4 / count - 1, np.log2(layout.span_m / 0.1) / 2], np.float32)
         self._kind = [*self.size_cues.tolist(), layout.level, layout.ambiguous]
         self._pairs = count * (count - 1) / 2
@@ -86,9 +87,9 @@ class Steering:
             2 * noise.speech_band_coherence,
             *self._kind,
         ]
-        limited = np.array([min(max(value, -LIMIT), LIMIT) for value in context], np.float32)
+        context = [min(max(value, -LIMIT), CONTEXT_LIMIT) for value in context]
         np.minimum(np.maximum(maps, -LIMIT, out=maps), LIMIT, out=maps)
-        return Planes(maps.reshape(-1, RINGS, AZIMUTHS), limited)
+        return Planes(maps.reshape(-1, RINGS, AZIMUTHS), np.array(context, np.float32))
 
 
 def rough_elevation_deg(planes: Planes, layout: Layout, turn_deg: float) -> float:

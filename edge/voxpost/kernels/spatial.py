@@ -20,9 +20,14 @@ SILENT_POWER = 2e-10
 SPARE_SAMPLES = 8
 
 CUES, CONTEXT_CUES, MEMORY_ROWS = 20, 4, 11
-#: The inputs and outputs of each layer of the perceptron that weighs a bin.
-WEIGHER_LAYERS = ((CUES, 16), (16, 8), (8, 2))
-WEIGHER_SIZE = sum((inputs + 1) * outputs for inputs, outputs in WEIGHER_LAYERS)
+#: The inputs and outputs of each layer of the network that weighs a bin: see src/weigher.h.
+WEIGHER_LAYERS = {
+    "first": (CUES, 16), "second": (16, 8), "last": (8, 2), "summary": (64, 24),
+    "by_frame": (48, 16), "by_band": (48, 16), "by_time": (48, 16), "advice": (16, 8),
+}  # fmt: skip
+WEIGHER_SIZE = sum((inputs + 1) * outputs for inputs, outputs in WEIGHER_LAYERS.values())
+#: A frame's summary is made from the means of these groups of bands.
+WEIGHER_GROUP_EDGES = (1, 5, 13, 29, 61)
 
 STEERED = slice(1, 61)
 STEERED_BANDS, DIRECTION_BLOCK, STEERED_KINDS, MAPS = 60, 8, 4, 9
@@ -77,6 +82,24 @@ def unpack_covariance(packed: Floats) -> Array:
 def pack_covariance(hermitian: Array) -> Floats:
     packed = np.triu(hermitian.real) - np.tril(hermitian.imag, -1)
     return np.ascontiguousarray(packed.transpose(1, 2, 0), np.float32)
+
+
+def tone_rows(snapshots: Floats, last_snapshots: Floats) -> Floats:
+    """(3 x places, bands): each bin's purity, its likeness to the last hop's tone, its glide."""
+    count = _microphones(snapshots.shape[1], least=1)
+    rows = np.empty((3 * PLACES, BANDS), np.float32)
+    hops = (_pointer(hop, SNAPSHOTS, count, 2, BANDS) for hop in (snapshots, last_snapshots))
+    native.kernel("tone_rows")(*hops, count, native.pointer(rows))
+    return rows
+
+
+def coherence_rows(covariance: Floats, background: Floats) -> Floats:
+    """(3, bands): how incoherent a hop is, how incoherent the background, and how they differ."""
+    count = _microphones(len(covariance), least=1)
+    rows = np.empty((3, BANDS), np.float32)
+    both = (_pointer(packed, count, count, BANDS) for packed in (covariance, background))
+    native.kernel("coherence_rows")(*both, count, native.pointer(rows))
+    return rows
 
 
 class BinCues:

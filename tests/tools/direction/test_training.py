@@ -12,11 +12,11 @@ from voxpost.direction.locator import Locator
 from voxpost.direction.stage import DirectionOptions
 from voxpost.errors import VoxpostError
 from voxpost.inference import Model
-from voxpost.kernels.spatial import WEIGHER_SIZE
+from voxpost.kernels import spatial
 from voxpost.timing import RATE
 from voxpost_tools.direction.evaluation.cases import labelled_files
 from voxpost_tools.direction.examples import Setting
-from voxpost_tools.direction.weigher import train_weigher
+from voxpost_tools.direction.weigher import WeigherNetwork, train_weigher
 from voxpost_tools.main import main
 
 
@@ -37,7 +37,9 @@ def test_a_model_for_ones_own_array_and_recordings_runs(corpus, tmp_path, capsys
     )
     out = tmp_path / "mine.tflite"
     assert train("direction", corpus, out, "--array", array, "--recordings", tmp_path) == 0
-    assert "recordings kept out of training" in capsys.readouterr().out
+    scores = capsys.readouterr().out
+    assert scores.count("recordings kept out of training") == 2
+    assert scores.count("the shipped model") == 2
     assert "--array" in out.with_suffix(".md").read_text()
     assert Locator(MicrophoneArray(SQUARE), DirectionOptions(model=out))([with_hiss(talk(9))])
     assert train("direction", corpus, out) == 1  # it replaces nothing unasked
@@ -50,10 +52,19 @@ def test_the_detector_exports_what_the_runtime_feeds(corpus, tmp_path):
     assert shapes == Models().speech.network.input_shapes
 
 
-def test_the_weigher_fits_the_kernel(corpus):
-    layers = train_weigher(Setting(corpus), 12, 1)
-    assert layers.shape == (WEIGHER_SIZE,)
+def test_the_weigher_trains(corpus):
+    layers = train_weigher(Setting(corpus), 12, 1).layers
+    assert layers.shape == (spatial.WEIGHER_SIZE,)
     assert np.isfinite(layers).all()
+
+
+def test_the_kernel_computes_the_weigher_that_is_trained(rng):
+    network = WeigherNetwork()
+    network.model.set_weights([rng.normal(0, 0.2, w.shape) for w in network.model.get_weights()])
+    cues = rng.normal(size=(spatial.SNAPSHOTS, spatial.CUES, spatial.BANDS)).astype("f")
+    trained = network.model(cues.transpose(0, 2, 1).reshape(1, *network.model.input_shape[1:]))
+    expected = np.reshape(trained, (spatial.SNAPSHOTS, spatial.BANDS, 2)).transpose(2, 0, 1)
+    np.testing.assert_allclose(spatial.bin_weights(cues, network.flattened()), expected, rtol=1e-3)
 
 
 def test_recordings_need_their_array(tmp_path, capsys):

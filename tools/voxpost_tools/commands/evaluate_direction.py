@@ -4,6 +4,7 @@
   subset    four microphones of those scenes, beside the best peer (needs --scenes)
   boards    each shipped board in simulated rooms, beside the best peer
   noises    noises heard in training beside those withheld; machines alone
+  abrupt    recordings that start with the voice, with no background to learn from
   stream    how soon a talker is found; held vowels
   beam      the beams' gain in SNR
 
@@ -20,7 +21,7 @@ from voxpost_tools.corpus import add_data_option
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "part", choices=("ablation", "subset", "boards", "noises", "stream", "beam")
+        "part", choices=("ablation", "subset", "boards", "noises", "abrupt", "stream", "beam")
     )
     parser.add_argument("--scenes", type=Path, metavar="FOLDER", help="scenes of known bearing")
     parser.add_argument("--count", type=int, default=400, help="cases a cell (default: 400)")

@@ -17,8 +17,8 @@ from voxpost_tools.parallel import add_worker_options, workers
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .tflite file")
-    parser.add_argument("--scenes", type=int, default=30000, help="to simulate (default: 30000)")
-    parser.add_argument("--epochs", type=int, default=9, help="(default: 9)")
+    parser.add_argument("--scenes", type=int, default=60000, help="to simulate (default: 60000)")
+    parser.add_argument("--epochs", type=int, default=10, help="(default: 10)")
     add_data_option(parser)
     add_worker_options(parser)
     console.add_force_option(parser)

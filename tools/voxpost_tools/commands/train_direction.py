@@ -4,7 +4,7 @@ With --board or --array it learns that array alone. --recordings adds a folder o
 whose truth.csv has the columns file and azimuth_deg.
 
 examples:
-  voxpost-tools train direction --out models/direction.tflite --force
+  voxpost-tools train direction --scenes 80000 --out models/direction.tflite --force
   voxpost-tools train direction --array mine.toml --rt60 0.6 --recordings takes --out mine.tflite
 """
 

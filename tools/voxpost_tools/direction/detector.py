@@ -6,14 +6,15 @@ import numpy as np
 
 from voxpost.arrays import Floats
 from voxpost.direction.beam import BINS_HZ
-from voxpost.direction.speech import FEATURE_ROWS
+from voxpost.direction.speech import BIN_ROWS, FEATURE_ROWS
 from voxpost.kernels.spatial import BANDS, PLACES
 from voxpost_tools import export
 from voxpost_tools.direction.detector_scenes import NO_SPEECH, SPEECH
 from voxpost_tools.direction.examples import STEP, Table
 from voxpost_tools.direction.scenes import SCENE_HOPS
 
-SUMMARY_SIZE, CONTEXT_HOPS = 40, 6
+SUMMARY_SIZE, CONTEXT_HOPS = 64, 8
+BASS_BANDS = 12
 PITCHES, COMB_BANDS = 64, 24
 #: Calling a machine a talker costs this many times as much as missing a hop of speech.
 FALSE_ALARM_COST = 2.0
@@ -30,8 +31,8 @@ class Detector:
         self._judge = keras.Sequential(
             [
                 keras.Input((CONTEXT_HOPS * SUMMARY_SIZE,)),
-                layers.Dense(48, "relu"),
-                layers.Dense(24, "relu"),
+                layers.Dense(80, "relu"),
+                layers.Dense(32, "relu"),
                 layers.Dense(1),
             ]
         )
@@ -77,7 +78,7 @@ class Detector:
 
 
 def _summariser() -> Any:
-    """One branch convolves along frequency, and one along pitch."""
+    """One branch convolves along frequency, one looks closer at the bass, one goes along pitch."""
     import keras
     from keras import layers, ops
 
@@ -85,19 +86,20 @@ def _summariser() -> Any:
         x = layers.Conv2D(filters, (1, size), (1, stride), "same", use_bias=False)(x)
         return layers.ReLU()(layers.BatchNormalization(momentum=0.95)(x))
 
-    rows = FEATURE_ROWS // PLACES
+    rows = BIN_ROWS // PLACES
     hop = keras.Input((FEATURE_ROWS, BANDS))
     spectrum = layers.Reshape((1, BANDS, FEATURE_ROWS))(layers.Permute((2, 1))(hop))
-    for filters, size in ((24, 4), (24, 3), (16, 3)):
+    bass = convolve(convolve(spectrum[:, :, :BASS_BANDS], 48, 3, 1), 24, 3, 2)
+    for filters, size in ((32, 4), (40, 3), (24, 3)):
         spectrum = convolve(spectrum, filters, size, 2)
     combs = layers.Dense(PITCHES, use_bias=False, trainable=False)
-    pitch = combs(layers.Reshape((rows, -1))(hop[:, :, :COMB_BANDS]))
+    pitch = combs(layers.Reshape((rows, -1))(hop[:, :BIN_ROWS, :COMB_BANDS]))
     combs.set_weights([_combs()])
     pitch = layers.Reshape((1, PITCHES, rows))(layers.Permute((2, 1))(pitch))
-    pitch = convolve(convolve(pitch, 16, 6, 2), 24, 3, 2)
+    pitch = convolve(convolve(pitch, 32, 6, 2), 40, 3, 2)
     # The strongest response in each quarter of the range of pitch.
     pitch = layers.MaxPooling2D((1, PITCHES // 16))(pitch)
-    both = ops.concatenate([layers.Reshape((-1,))(x) for x in (spectrum, pitch)], 1)
+    both = ops.concatenate([layers.Reshape((-1,))(x) for x in (spectrum, bass, pitch)], 1)
     return keras.Model(hop, layers.ReLU(max_value=6)(layers.Dense(SUMMARY_SIZE)(both)))
 
 

@@ -22,8 +22,8 @@ def detector_examples(setting: Setting, scenes: int) -> Table:
 
 
 def _venue(setting: Setting, seed: tuple[int, int]) -> Table:
-    # The detector hears the mean over microphones, which changes little past four of them.
-    director = setting.director(seed, most_microphones=(2, 3, 4, 4, 7)[seed[1] % 5])
+    # The detector hears means over microphones, which change little past a few of them.
+    director = setting.director(seed, most_microphones=(2, 3, 4, 4, 6, 8)[seed[1] % 6])
     return examples.stacked([_example(director) for _ in range(SCENES_A_VENUE)])
 
 
@@ -34,6 +34,8 @@ def _example(director: Director) -> Table:
         end = rng.integers(SCENE_SAMPLES * 3 // 4, SCENE_SAMPLES)
         heard[:, end:] = 0
         labels[end // HOP_SAMPLES :] = np.minimum(-labels[end // HOP_SAMPLES :], 0)
+    if rng.random() < 0.06:  # one microphone, or one signal on every channel
+        heard = heard[[0] * rng.choice([1, len(heard)])]
     hearing, describe = Hearing(len(heard)), SpeechFeatures()
     features = np.zeros((SCENE_HOPS, FEATURE_ROWS, BANDS), np.float32)
     # After a false alarm the background goes unlearned, and the detector has to recover.
@@ -84,7 +86,9 @@ def _machines(director: Director) -> tuple[Floats, Array]:
             -1.5, 0
         )
     if rng.random() < 0.9:
-        heard += venue.hiss() * 10 ** rng.uniform(-3, -0.3)
+        heard += venue.hiss() * 10 ** (
+            rng.uniform(-0.7, 0.2) if rng.random() < 0.2 else rng.uniform(-3, -0.7)
+        )
     return heard, np.full(SCENE_HOPS, NO_SPEECH, np.int8)
 
 

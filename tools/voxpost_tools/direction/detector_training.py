@@ -31,8 +31,10 @@ def train_detector(
     unseen = detector_examples(Setting(data, held_out=True), int(VALIDATION_SHARE * scenes) + 1)
     card = export.Card(
         "Speech detector",
-        "An int8 network that sums up each 96 ms hop of an array's mean spectrum, along frequency "
-        "and along pitch, and judges the last six summaries. A held vowel counts as speech.",
+        "An int8 network that sums up each 96 ms hop, along frequency and along pitch, and judges "
+        "the last eight summaries. It hears the array's mean spectrum, how each tone holds or "
+        "slides, and how the microphones' coherence differs from the background's. A held vowel "
+        "counts as speech.",
         f"{scenes:,} simulated scenes, half of them machines alone. {sounds.DESCRIPTION}",
         [corpus.CREDITS[name] for name in sounds.CORPORA],
         command,

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from voxpost.arrays import Array, Floats
-from voxpost.direction.frontend import FrontEnd
+from voxpost.direction.frontend import FrontEnd, Weigher
 from voxpost.direction.hearing import PRE_ROLL_HOPS, Hearing
 from voxpost.timing import HOP_SAMPLES, RATE
 from voxpost_tools.direction.arrays import random_array
@@ -19,6 +19,7 @@ from voxpost_tools.parallel import parallel_map
 Table: TypeAlias = dict[str, Array]
 
 SCENES_A_VENUE = 12
+ABRUPT_SHARE = 0.2
 #: Stored features are int8 steps of this size.
 STEP = 1 / 63
 
@@ -43,7 +44,9 @@ class Setting:
 def simulate(venue: Callable[[tuple[int, int]], Table], scenes: int, seed: int) -> Table:
     """Join the tables of enough venues to make up `scenes`."""
     seeds = [(seed, index) for index in range(-(-scenes // SCENES_A_VENUE))]
-    return joined(parallel_map(venue, seeds, "room"))
+    tables = parallel_map(venue, seeds, "room")
+    # Each column is let go as it is joined, so that the whole is never held twice.
+    return {name: np.concatenate([table.pop(name) for table in tables]) for name in list(tables[0])}
 
 
 def joined(tables: list[Table]) -> Table:
@@ -51,7 +54,7 @@ def joined(tables: list[Table]) -> Table:
 
 
 def stacked(rows: list[Table]) -> Table:
-    return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
+    return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 
 def as_steps(features: Floats) -> Array:
@@ -70,16 +73,18 @@ def talker_scene(director: Director) -> Scene:
 
 
 def listen(
-    director: Director, scene: Scene, weigher: Floats, front_end_type: type[FrontEnd] = FrontEnd
+    director: Director, scene: Scene, weigher: Weigher, front_end_type: type[FrontEnd] = FrontEnd
 ) -> Iterator[tuple[FrontEnd, int]]:
-    """Yields the front end after each hop of speech, with the hops that remain.
+    """Yields the front end after each hop of believed speech, with the hops that remain.
 
     The truth stands in for the speech detector, and is as late as a detector would be.
     """
     rng, layout = director.venue.rng, director.venue.layout
     onset, end = np.flatnonzero(scene.voice)[[0, -1]] // HOP_SAMPLES
-    noticed = min(onset + rng.choice([1, 1, 2]), end)
-    first = 0 if rng.random() < 0.85 else rng.integers(max(onset - PRE_ROLL_HOPS - 1, 0), onset + 1)
+    noticed, believed = min(onset + rng.choice([1, 1, 2]), end), min(onset + 2, end)
+    # Some recordings start just before the voice, and some in the middle of it.
+    abrupt = min(max(onset + rng.integers(-PRE_ROLL_HOPS - 1, 3), 0), noticed)
+    first = abrupt if rng.random() < ABRUPT_SHARE else 0
     if rng.random() < 0.25:  # a file may end in the middle of a word
         scene.hops[end, rng.integers(HOP_SAMPLES) :] = 0
     hearing = Hearing(len(layout.positions_m))
@@ -88,4 +93,5 @@ def listen(
         hearing.no_speech(hearing.analyse(scene.hops[hop]))
     for hop in range(noticed, end + 1):
         front_end.extend(hearing.speech(hearing.analyse(scene.hops[hop])))
-        yield front_end, end - hop
+        if hop >= believed:
+            yield front_end, end - hop

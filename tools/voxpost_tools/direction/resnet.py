@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.geometry import turn_deg
-from voxpost.direction.frontend import SHORT_HOPS, WINDOW_HOPS
+from voxpost.direction.frontend import SHORT_HOPS, WINDOW_HOPS, Weigher
 from voxpost.direction.geometry import Layout
 from voxpost.direction.network import LOG_ERROR_OFFSET, SECTOR_DEG, SECTORS
 from voxpost.direction.planes import AZIMUTHS, CONTEXT_SIZE, MAP_NAMES, RINGS, Planes
@@ -19,14 +18,15 @@ from voxpost_tools import export
 from voxpost_tools.direction import examples
 from voxpost_tools.direction.examples import SCENES_A_VENUE, STEP, Setting, Table, as_steps
 
-WIDTH = 32
+#: Wider networks were no more accurate: what limits them is what the planes hold.
+WIDTH, INNER_WIDTH = 32, 24
 SHORT_SHARE = 0.15
 INPUT_SHAPES = (len(MAP_NAMES), RINGS, AZIMUTHS), (CONTEXT_SIZE,)
 #: The whole maps are also given raised to the eighth power, so that their peaks stand out.
 SHARPENED_MAPS = 5
 
 
-def resnet_examples(setting: Setting, weigher: Floats, scenes: int) -> Table:
+def resnet_examples(setting: Setting, weigher: Weigher, scenes: int) -> Table:
     return examples.simulate(partial(_venue, setting, weigher), scenes, seed=3)
 
 
@@ -60,9 +60,9 @@ def build_resnet(batch: int | None = None) -> Any:
     planes = ops.concatenate([planes, peaks], 3)
     planes = planes * by_setting(planes.shape[-1], "sigmoid")
     # Sector s is centred between azimuths 2s and 2s + 1.
-    x = layers.Conv2D(WIDTH + 16, (1, 6), (1, 2))(_wrapped(planes, 2)) + by_setting(WIDTH + 16)
+    x = layers.Conv2D(WIDTH, (1, 6), (1, 2))(_wrapped(planes, 2)) + by_setting(WIDTH)
     x = _residual_unit(x)
-    strongest = layers.Dense(WIDTH + 16)(ops.max(x, axis=2, keepdims=True))
+    strongest = layers.Dense(WIDTH)(ops.max(x, axis=2, keepdims=True))
     x = _residual_unit(_residual_unit(x + strongest))
     x = layers.ReLU()(layers.BatchNormalization(momentum=0.95)(x))
     heads = [layers.Conv2D(1, 1, kernel_initializer="zeros")(x) for _ in range(3)]
@@ -107,7 +107,7 @@ def _residual_unit(x: Any) -> Any:
     from keras import layers
 
     y = _wrapped(x, 2)
-    for filters in (WIDTH, x.shape[-1]):
+    for filters in (INNER_WIDTH, WIDTH):
         y = layers.ReLU()(layers.BatchNormalization(momentum=0.95)(y))
         y = layers.Conv2D(filters, (1, 3), use_bias=False)(y)
     return x + y
@@ -140,7 +140,7 @@ def _loss(model: Any, mirrored_share: float, batch: dict[str, Any]) -> Any:
     return tf.reduce_mean(sector + 3 * tf.reduce_sum(near * likelihood, 1))
 
 
-def _venue(setting: Setting, weigher: Floats, seed: tuple[int, int]) -> Table:
+def _venue(setting: Setting, weigher: Weigher, seed: tuple[int, int]) -> Table:
     director, rows = setting.director(seed), []
     for _ in range(SCENES_A_VENUE):
         scene = examples.talker_scene(director)

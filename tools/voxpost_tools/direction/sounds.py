@@ -1,7 +1,6 @@
 """Voices and noises to play in simulated rooms, varied so that little data goes far."""
 
 import zlib
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +11,9 @@ from voxpost.arrays import Floats
 from voxpost.audio.files import read_mono
 from voxpost.timing import RATE
 from voxpost_tools import corpus
+from voxpost_tools.direction.impostors import IMPOSTORS, swell
 from voxpost_tools.simulation import noises, voices
+from voxpost_tools.simulation.levels import unit_rms
 
 Random = np.random.Generator
 
@@ -39,6 +40,9 @@ RUMBLE_FILTER = signal.butter(4, 65, "highpass", fs=RATE, output="sos")
 NOISE_SPLIT = 0.8
 #: An excerpt this loud, against its whole utterance, is words and not a pause.
 LOUD_SHARE = 0.8
+#: Playing speech at another speed makes another speaker; at the ends, a giant or a child.
+SPEEDS, WIDE_SPEEDS = (0.85, 1.25), (0.72, 1.6)
+SOFT_SHARE = 0.2
 
 
 class Sounds:
@@ -60,12 +64,16 @@ class Sounds:
 
     def voice(self, rng: Random, samples: int) -> Floats:
         """Talk or a held vowel at unit RMS. A vowel may be shorter than was asked."""
+        voice = self._plain_voice(rng, samples)
+        return _softened(rng, voice) if rng.random() < SOFT_SHARE else voice
+
+    def _plain_voice(self, rng: Random, samples: int) -> Floats:
         kind, pitch_hz = rng.random(), np.exp(rng.uniform(np.log(80), np.log(300)))
         if kind < 0.72:
-            return self.speech(rng, samples)
+            return self.speech(rng, samples, WIDE_SPEEDS if kind < 0.2 else SPEEDS)
         if kind < 0.92:
             vowel = self.vowels[rng.integers(len(self.vowels))]
-            return _unit(_at_speed(vowel, rng.uniform(0.88, 1.15))[:samples])
+            return unit_rms(_at_speed(vowel, rng.uniform(0.88, 1.15))[:samples])
         if kind < 0.96:
             return voices.speech(rng, samples / RATE, pitch_hz)
         jitter, shimmer = np.array([0.002, 0.015]) * rng.lognormal(0.4, 0.8)
@@ -74,11 +82,11 @@ class Sounds:
             rng, samples / RATE, pitch_hz, jitter=jitter, shimmer=shimmer, breath_db=breath_db
         )
 
-    def speech(self, rng: Random, samples: int) -> Floats:
+    def speech(self, rng: Random, samples: int, speeds: tuple[float, float] = SPEEDS) -> Floats:
         """Recorded talk at unit RMS, or a whole utterance if that is shorter."""
         speech = self._speech[rng.choice(len(self._speech), p=self._speech_shares)]
-        speed = rng.uniform(0.85, 1.25)
-        return _unit(
+        speed = rng.uniform(*speeds)
+        return unit_rms(
             _at_speed(loud_excerpt(rng, speech, int(samples * speed) + 2), speed)[:samples]
         )
 
@@ -87,15 +95,15 @@ class Sounds:
         kind = rng.random()
         if kind < 0.3:
             return noises.random_noise(rng, samples)
-        if kind < 0.45:
-            return _unit(MORE_NOISES[rng.integers(len(MORE_NOISES))](rng, samples))
+        if kind < 0.5:
+            return unit_rms(IMPOSTORS[rng.integers(len(IMPOSTORS))](rng, samples))
         recording = self._noises[rng.integers(len(self._noises))]
         speed = 1.0 if rng.random() < 0.3 else np.exp(rng.uniform(-0.8, 0.4))
         taken = np.arange(int(samples * speed) + 2) + rng.integers(len(recording))
         noise = _at_speed(recording.take(taken, mode="wrap"), speed)[:samples]
         if rng.random() < 0.25:
-            noise = noise[:: rng.choice([-1, 1])] * _swell(rng, samples)
-        return _unit(noise)
+            noise = noise[:: rng.choice([-1, 1])] * swell(rng, samples)
+        return unit_rms(noise)
 
 
 @cache
@@ -105,7 +113,7 @@ def load_sounds(data: Path, held_out: bool) -> Sounds:
 
 def _voice_band(path: Path) -> Floats:
     """Without the rumble that some recordings have, which would pass for loudness."""
-    return _unit(signal.sosfilt(RUMBLE_FILTER, read_mono(path)))
+    return unit_rms(signal.sosfilt(RUMBLE_FILTER, read_mono(path)))
 
 
 def _held_out(speaker: str) -> bool:
@@ -127,67 +135,7 @@ def _at_speed(sound: Floats, speed: float) -> Floats:
     )
 
 
-def _unit(sound: Floats) -> Floats:
-    unit: Floats = (sound / (sound.std() + 1e-9)).astype(np.float32)
-    return unit
-
-
-def _beeps(rng: Random, samples: int) -> Floats:
-    """Alarms, chimes and stepper motors: tones that start, stop and jump."""
-    lengths = (rng.uniform(0.04, 0.9) * RATE * rng.uniform(0.5, 1.5, 128)).astype(int)
-    notes_hz = np.exp(rng.uniform(np.log(250), np.log(4000))) * rng.uniform(1, 1.5, 3)
-    pitch_hz = np.repeat(rng.choice(notes_hz, 128), lengths)[:samples]
-    gate = np.repeat(rng.random(128) < 0.7, lengths)[:samples]
-    tone = np.sin((2 * np.pi * (np.cumsum(pitch_hz / RATE) % 1)).astype("f"))
-    beeps: Floats = np.tanh(rng.uniform(0.1, 4) * tone) * gate + 0.003 * noises.coloured(
-        rng, samples
-    )
-    return beeps
-
-
-def _spinning_up(rng: Random, samples: int) -> Floats:
-    """A motor that gathers or loses speed, or holds it, heard through its housing."""
-    settle = np.exp(-np.arange(samples) / RATE / rng.uniform(0.3, 3))
-    pitch_hz = np.exp(rng.uniform(np.log(35), np.log(500))) * (
-        1 + rng.choice([-0.7, 0, 0, 0.7]) * settle
-    )
-    phase = (2 * np.pi * (np.cumsum(pitch_hz / RATE) % 1)).astype("f")
-    orders = np.arange(
-        1, min(int(rng.integers(2, 25)), int(RATE / 2 / pitch_hz.max())) + 1, dtype="f"
-    )
-    sizes = rng.lognormal(0, rng.uniform(0, 1), len(orders)) / orders ** rng.uniform(0.3, 1.5)
-    tones = sizes.astype("f") @ np.sin(orders[:, None] * phase + orders[:, None] ** 2)
-    return _unit(tones) + rng.lognormal(-1, 1.2) * noises.coloured(rng, samples)
-
-
-def _swell(rng: Random, samples: int) -> Floats:
-    knots = rng.lognormal(0, rng.uniform(0.4, 1.6), int(np.exp(rng.uniform(1.5, 5.5))))
-    return np.interp(np.linspace(0, len(knots) - 1, samples), np.arange(len(knots)), knots)
-
-
-def _rustle(rng: Random, samples: int) -> Floats:
-    """Paper, water, footsteps and scraping: noise that swells at about the rate of syllables."""
-    sound = np.zeros(samples)
-    for _ in range(rng.integers(1, 4)):
-        resonance = signal.iirpeak(np.exp(rng.uniform(4.5, 8.5)), rng.uniform(1.5, 20), fs=RATE)
-        hiss = noises.coloured(rng, samples)
-        sound += _swell(rng, samples) * (
-            hiss + rng.uniform(0, 8) * signal.lfilter(*resonance, hiss)
-        )
-    return sound
-
-
-def _thumps(rng: Random, samples: int) -> Floats:
-    """Blows on something that rings, at any pitch: doors, pans and furniture."""
-    blows = np.zeros(samples)
-    starts = rng.integers(samples, size=rng.integers(1, 12))
-    blows[starts] = rng.lognormal(0, 0.7, len(starts))
-    time_s = np.arange(RATE // 2, dtype="f") / RATE
-    modes_hz = np.exp(rng.uniform(4, 7)) * rng.uniform(1, 7, (rng.integers(1, 9), 1))
-    decay = np.exp(-time_s / np.exp(rng.uniform(-4.5, -1.5)))
-    ring = np.sin(2 * np.pi * modes_hz.astype("f") * time_s).sum(0) * decay
-    ring += rng.uniform(0, 2) * noises.coloured(rng, len(ring)) * decay ** rng.uniform(1, 4)
-    return np.asarray(signal.fftconvolve(blows, ring)[:samples])
-
-
-MORE_NOISES: list[Callable[[Random, int], Floats]] = [_beeps, _spinning_up, _rustle, _thumps]
+def _softened(rng: Random, voice: Floats) -> Floats:
+    """A soft or muffled voice, with most of its power in its lowest harmonics."""
+    bass = signal.lfilter(*signal.butter(2, rng.uniform(180, 500), fs=RATE), voice)
+    return unit_rms(bass + rng.uniform(0.03, 0.3) * voice)

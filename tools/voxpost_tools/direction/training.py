@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.boards import Board
 from voxpost.audio.files import AudioFile
 from voxpost.audio.geometry import degrees_apart
 from voxpost.cli.arrays import microphone_blocks
 from voxpost.direction import network
+from voxpost.direction.frontend import Weigher
 from voxpost.direction.geometry import Layout
 from voxpost.direction.listener import Models
 from voxpost.direction.locator import Locator
@@ -24,7 +24,7 @@ from voxpost_tools.direction.evaluation.cases import labelled_files
 from voxpost_tools.direction.examples import STEP, Setting, Table
 from voxpost_tools.direction.weigher import train_weigher
 
-WEIGHER_SCENES_SHARE, WEIGHER_EPOCHS = 0.2, 14
+WEIGHER_SCENES_SHARE, WEIGHER_EPOCHS = 0.2, 18
 VALIDATION_SHARE = 0.05
 #: One labelled recording in this many is kept for the score.
 SCORED_ONE_IN = 5
@@ -50,8 +50,10 @@ def train_direction(recipe: Recipe, out: Path, command: str, *, overwrite: bool)
     board = recipe.board
     setting = Setting(recipe.data, board.array.positions_m if board else None, recipe.rt60_s)
     recorded = _recorded_examples(board, recipe.recordings) if board and recipe.recordings else []
+    rivals = {"": out}
     if board:  # weighing bins takes no knowledge of the array
-        weigher = Models().direction.weigher
+        shipped = Models().direction
+        weigher, rivals[", by the shipped model"] = shipped.weigher, shipped.model.path
     else:
         weigher = train_weigher(setting, int(WEIGHER_SCENES_SHARE * recipe.scenes), WEIGHER_EPOCHS)
     table = resnet.resnet_examples(setting, weigher, recipe.scenes)
@@ -66,20 +68,24 @@ def train_direction(recipe: Recipe, out: Path, command: str, *, overwrite: bool)
         )
         scored["recordings kept out of training"] = examples.joined(recorded[::SCORED_ONE_IN])
     save(out, resnet.resnet_to_int8(model, table), weigher, overwrite=overwrite)
-    scores = "\n\n".join(score(out, name, rows) for name, rows in scored.items())
+    scores = "\n\n".join(
+        score(path, name + by_whom, rows)
+        for name, rows in scored.items()
+        for by_whom, path in rivals.items()
+    )
     export.write_card(out, card(recipe, command, scores), overwrite=overwrite)
     return scores
 
 
-def save(out: Path, flatbuffer: bytes, weigher: Floats, *, overwrite: bool) -> None:
+def save(out: Path, flatbuffer: bytes, weigher: Weigher, *, overwrite: bool) -> None:
     rng = np.random.default_rng(0)
     export.save_model(
         out,
         flatbuffer,
         kind=network.KIND,
-        metadata={"planes": network.PLANES_VERSION},
+        metadata={"planes": network.PLANES_VERSION, "echo_share": weigher.echo_share},
         probe_inputs=[rng.uniform(-0.5, 1, (1, *shape)) for shape in resnet.INPUT_SHAPES],
-        attachments={network.WEIGHER_NAME: weigher.astype("<f4").tobytes()},
+        attachments={network.WEIGHER_NAME: weigher.layers.astype("<f4").tobytes()},
         overwrite=overwrite,
     )
 
@@ -92,7 +98,9 @@ def score(path: Path, name: str, table: Table) -> str:
         estimate = read(Planes((maps * STEP).astype(np.float32), context), layout)
         truth_deg = degrees_apart(true_deg, 0) if ambiguous else true_deg
         rows.append((estimate.confidence, degrees_apart(estimate.azimuth_deg, truth_deg)))
-    return f"Windows, {name}:\n\n{confidence_table(*np.array(rows).T)}"
+    confidences, errors_deg = np.array(rows).T
+    heading = f"Windows, {name}: the mean error is {errors_deg.mean():.1f} degrees."
+    return f"{heading}\n\n{confidence_table(confidences, errors_deg)}"
 
 
 def card(recipe: Recipe, command: str, scores: str) -> export.Card:
@@ -103,7 +111,7 @@ def card(recipe: Recipe, command: str, scores: str) -> export.Card:
     return export.Card(
         "Direction",
         "An int8 ResNet that convolves round the circle, with a classifier of 24 sectors and a "
-        "regressor of the angle in each. The file also carries the small perceptron that weighs "
+        "regressor of the angle in each. The file also carries the small network that weighs "
         "each bin of its input planes.",
         f"{recipe.scenes:,} simulated scenes on {arrays}, with varied rooms, elevations, noises "
         f"and faults of gain, phase and position. {sounds.DESCRIPTION}{tuned}",

@@ -1,112 +1,105 @@
-"""Trains the perceptron that weighs each bin, so that the weighted maps peak at the talker."""
+"""Trains the network that weighs each bin, so that the weighted maps peak at the talker."""
 
-from collections import deque
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from voxpost.arrays import Array, Floats
-from voxpost.direction.frontend import WINDOW_HOPS, FrontEnd
-from voxpost.direction.geometry import leads_s
-from voxpost.direction.spectra import BANDS_HZ, Spectra
-from voxpost.kernels import spatial
-from voxpost.kernels.spatial import SNAPSHOTS, STEERED, WEIGHER_LAYERS, WEIGHER_SIZE
-from voxpost_tools.direction import examples
-from voxpost_tools.direction.examples import SCENES_A_VENUE, STEP, Setting, Table, as_steps
+from voxpost.arrays import Floats
+from voxpost.direction.frontend import Weigher
+from voxpost.kernels.spatial import (
+    BANDS,
+    CUES,
+    FRAMES,
+    PLACES,
+    STEERED,
+    WEIGHER_GROUP_EDGES,
+    WEIGHER_LAYERS,
+)
+from voxpost_tools.direction.examples import STEP, Setting, Table
+from voxpost_tools.direction.votes import ECHO_SHARE, vote_examples
 
-#: The true bearing has to beat these others.
-RIVALS_DEG = np.array([0, 5, 12, 25, 50, 80, 110, 145, 180, -145, -110, -80, -50, -25, -12, -5])
-TOLERANCE_DEG = 2.5
-#: Of a window's snapshots, this many are kept.
-KEPT_SNAPSHOTS = 96
-
-
-class RecordingFrontEnd(FrontEnd):
-    """Keeps the bins of its window, which the runtime sums away."""
-
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self.window: deque[tuple[Floats, ...]] = deque(maxlen=WINDOW_HOPS)
-
-    def add(self, spectra: Spectra) -> None:
-        super().add(spectra)
-        bins = self.bins
-        self.window.append((bins.cues.copy(), bins.whitened.copy(), bins.phases.copy()))
+#: A bearing earns credit for being precise, and a little for being roughly right:
+#: each share of it fades over so many degrees.
+CREDITS = ((0.75, 2.5), (0.25, 15.0))
 
 
-def train_weigher(setting: Setting, scenes: int, epochs: int) -> Floats:
-    """The perceptron's layers, flattened as the kernel reads them."""
-    import keras
+class WeigherNetwork:
+    """The layers of kernels/src/weigher.c, in a form that can be trained."""
 
-    from voxpost_tools.direction.fitting import fit
+    def __init__(self) -> None:
+        import keras
 
-    table = examples.simulate(partial(_venue, setting), scenes, seed=1)
-    sizes = [units for _, units in WEIGHER_LAYERS]
-    hidden = [keras.layers.Dense(units, "relu") for units in sizes[:-1]]
-    last = keras.layers.Dense(sizes[-1], bias_initializer=keras.initializers.Constant(-1))
-    model = keras.Sequential([keras.Input((spatial.CUES,)), *hidden, last], name="weigher")
-    fit(model, partial(_loss, model), table, epochs=epochs, batch=8, rate=0.01)
-    return np.concatenate([layer.ravel() for layer in model.get_weights()])
+        self._layers = {
+            name: keras.layers.Dense(units) for name, (_, units) in WEIGHER_LAYERS.items()
+        }
+        cues = keras.Input((FRAMES, PLACES, BANDS, CUES))
+        hidden = keras.ops.relu(self._dense("first", cues))
+        advice = self._advice(keras.ops.mean(hidden, 2))[:, :, None]
+        out = self._dense("last", keras.ops.relu(self._dense("second", hidden) + advice))
+        self._layers["last"].bias.assign([-1, -1])
+        self.model = keras.Model(cues, (out + keras.ops.sqrt(out * out + 1)) ** 2, name="weigher")
+
+    def fit(self, table: Table, epochs: int) -> None:
+        from voxpost_tools.direction.fitting import fit
+
+        fit(self.model, partial(_loss, self.model), table, epochs=epochs, batch=16, rate=0.008)
+
+    def flattened(self) -> Floats:
+        """As the kernel reads them."""
+        parts = (part for layer in self._layers.values() for part in layer.get_weights())
+        return np.concatenate([part.ravel() for part in parts])
+
+    def _advice(self, cells: Any) -> Any:
+        """From (hops, frames, bands, units): what the rest of its hop tells each cell."""
+        from keras import ops
+
+        groups = [cells[:, :, first:end] for first, end in pairwise(WEIGHER_GROUP_EDGES)]
+        means = ops.concatenate([ops.mean(group, 2, keepdims=True) for group in groups], 3)
+        frames = ops.relu(self._dense("summary", means))
+        hop = ops.repeat(ops.mean(frames, 1, keepdims=True), FRAMES, 1)
+        by_frame = self._dense("by_frame", ops.concatenate([frames, hop], 3))
+        by_band = self._dense("by_band", _with_neighbours(ops.mean(cells, 1, keepdims=True), 2))
+        by_time = self._dense("by_time", _with_neighbours(cells, 1))
+        return self._dense("advice", ops.relu(by_time + by_band + by_frame))
+
+    def _dense(self, name: str, x: Any) -> Any:
+        """As one matrix product, whose gradient is much the quicker."""
+        from keras import ops
+
+        inputs, units = WEIGHER_LAYERS[name]
+        flat = self._layers[name](ops.reshape(x, (-1, inputs)))
+        return ops.reshape(flat, (-1, *x.shape[1:-1], units))
+
+
+def train_weigher(setting: Setting, scenes: int, epochs: int) -> Weigher:
+    table, network = vote_examples(setting, scenes), WeigherNetwork()
+    network.fit(table, epochs)
+    return Weigher(network.flattened(), ECHO_SHARE)
+
+
+def _with_neighbours(x: Any, axis: int) -> Any:
+    from keras import ops
+
+    padded = ops.pad(x, [(1, 1) if at == axis else (0, 0) for at in range(4)])
+    spans = ((slice(None),) * axis + (slice(at, at + x.shape[axis]),) for at in range(3))
+    return ops.concatenate([padded[span] for span in spans], 3)
 
 
 def _loss(model: Any, batch: dict[str, Any]) -> Any:
     import tensorflow as tf
 
-    scenes, bins, cues = batch["cues"].shape
-    out = tf.reshape(model(tf.reshape(batch["cues"], (-1, cues)) * STEP), (scenes, bins, 2))
-    out = tf.transpose(out, (0, 2, 1))
-    weights = tf.square(out + tf.sqrt(out * out + 1)) * batch["usable"][:, None]
-    maps = tf.linalg.matvec(batch["votes"], weights) * (STEP / 2)
+    scenes, kinds, rivals, snapshots, bands = batch["votes"].shape
+    weights = model(tf.reshape(batch["cues"], (-1, *model.input_shape[1:])) * STEP)
+    weights = tf.reshape(weights, (scenes, snapshots, BANDS, kinds))[:, :, STEERED]
+    weights = tf.transpose(weights, (0, 3, 1, 2)) * batch["usable"][:, None, None]
+    maps = tf.linalg.matvec(
+        tf.reshape(batch["votes"], (scenes, kinds, rivals, snapshots * bands)),
+        tf.reshape(weights * batch["steps"], (scenes, kinds, snapshots * bands)),
+    )
     # Under a square root the weights' total can say how sure the scene is, but cannot run away.
-    logits = 0.5 * maps / tf.sqrt(tf.reduce_sum(weights, 2, keepdims=True))
-    hits = tf.reduce_sum(tf.nn.softmax(logits) * batch["credit"][:, None], 2)
-    return -tf.reduce_mean(tf.math.log(hits + 1e-3))
-
-
-def _venue(setting: Setting, seed: tuple[int, int]) -> Table:
-    director = setting.director(seed)
-    rows: list[Table] = []
-    venue = director.venue
-    while len(rows) < SCENES_A_VENUE:
-        scene = examples.talker_scene(director)
-        untrained = np.zeros(WEIGHER_SIZE, np.float32)
-        *_, (front_end, _) = examples.listen(director, scene, untrained, RecordingFrontEnd)
-        assert isinstance(front_end, RecordingFrontEnd)
-        if len(front_end.window) * SNAPSHOTS < KEPT_SNAPSHOTS:
-            continue
-        rivals_deg = scene.place.azimuth_deg + RIVALS_DEG
-        leads = leads_s(venue.layout.positions_m, rivals_deg, scene.place.elevation_deg)
-        errors_deg = venue.layout.error_deg(rivals_deg, scene.place.azimuth_deg)
-        credit = np.exp(-errors_deg / TOLERANCE_DEG).astype(np.float32)
-        rows.append({**_bins(front_end, leads, venue.rng), "credit": credit})
-    return examples.stacked(rows)
-
-
-def _bins(front_end: RecordingFrontEnd, leads: Floats, rng: np.random.Generator) -> Table:
-    """Each bin's cues, and its vote for each rival in the whitened beam and in GCC-PHAT."""
-    kept = rng.permutation(len(front_end.window) * SNAPSHOTS)[:KEPT_SNAPSHOTS]
-    cues, whitened, phases = (
-        np.concatenate(parts)[kept][..., STEERED] for parts in zip(*front_end.window, strict=True)
-    )
-    response, count = front_end.mismatch.response, leads.shape[1]
-    waves = (
-        np.exp(2j * np.pi * BANDS_HZ[STEERED, None, None] * leads).astype(np.complex64) * response
-    )
-    inverse = spatial.unpack_covariance(front_end.background.model.inverse)[STEERED]
-    norms = np.sum((waves.conj() @ inverse) * waves, axis=2, keepdims=True).real.astype("f")
-    beam = _steered(waves, whitened) / norms
-    gcc = _steered(waves / np.abs(response), phases) / count**2
-    votes = (np.stack([beam, gcc]) - 1 / count) * (count / (count - 1))
-    return {
-        "cues": as_steps(cues.transpose(2, 0, 1).reshape(-1, spatial.CUES).clip(-2, 2)),
-        "votes": as_steps(2 * votes.transpose(0, 2, 1, 3).reshape(2, len(RIVALS_DEG), -1)),
-        "usable": np.repeat(front_end.steering.usable_bands[STEERED], KEPT_SNAPSHOTS).astype(bool),
-    }
-
-
-def _steered(waves: Array, snapshots: Floats) -> Floats:
-    """|a^H x|^2, shaped (bands, rivals, snapshots)."""
-    summed = waves.conj() @ (snapshots[:, :, 0] + 1j * snapshots[:, :, 1]).transpose(2, 1, 0)
-    power: Floats = summed.real**2 + summed.imag**2
-    return power
+    logits = 0.5 * maps / tf.sqrt(tf.reduce_sum(weights, (2, 3)))[..., None]
+    chances = tf.nn.softmax(tf.pad(logits, [(0, 0), (0, 0), (1, 0)]))
+    credit = tf.add_n([share * tf.exp(-batch["errors_deg"] / deg) for share, deg in CREDITS])
+    return -tf.reduce_mean(tf.math.log(tf.reduce_sum(chances * credit[:, None], 2) + 1e-3))

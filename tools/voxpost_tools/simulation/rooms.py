@@ -12,7 +12,7 @@ from scipy import fft, signal
 
 from voxpost.arrays import Floats
 from voxpost.audio.geometry import SPEED_OF_SOUND_M_S
-from voxpost.direction.geometry import unit_vectors
+from voxpost.direction.geometry import diffuse_coherence, unit_vectors
 from voxpost.timing import RATE
 
 Response = NDArray[np.float32]
@@ -131,10 +131,7 @@ def _turn_about_z(angle_rad: float) -> Floats:
 
 def _diffuse_mixing(positions_m: Floats) -> Response:
     """For each block of frequencies, the square root of a diffuse field's coherence matrix."""
-    spacing_m = np.linalg.norm(positions_m[:, None] - positions_m, axis=2)
     centres_hz = (np.arange(COHERENCE_BLOCKS) + 0.5) * RATE / 2 / COHERENCE_BLOCKS
-    values, vectors = np.linalg.eigh(
-        np.sinc(2 * centres_hz[:, None, None] * spacing_m / SPEED_OF_SOUND_M_S)
-    )
+    values, vectors = np.linalg.eigh(diffuse_coherence(positions_m, centres_hz))
     roots = (vectors * np.sqrt(values.clip(0))[:, None]) @ vectors.transpose(0, 2, 1)
     return np.asarray(roots, np.float32)

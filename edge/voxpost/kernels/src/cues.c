@@ -8,7 +8,6 @@ enum {
 };
 /* Rows of `memory`. */
 enum { FAST_PEAKS = 0, SLOW_PEAKS = PLACES, BAND_PEAK = 2 * PLACES, LAST_BAND, FRAME_PEAK };
-enum { HIDDEN = 16, NARROW = 8, OUTPUTS = 2 };
 
 /* Everything here is in log2 of power. The peaks fall by this much a frame. */
 static const float FAST_FALL = 1.0f, SLOW_FALL = 0.2f;
@@ -173,34 +172,4 @@ void KERNEL(bin_cues)(const float *snapshots, const float *power, const float *i
         memcpy(cues + HOP_SNR * BANDS, hop_snr, sizeof hop_snr);
         memcpy(cues + CONTEXT * BANDS, room + PLACES * BANDS, sizeof(float) * (CUES - CONTEXT) * BANDS);
     }
-}
-
-/* One layer, eight units at a time so that their sums stay in registers. Returns the next layer. */
-INLINE const float *dense(const float *layer, const vec *in, int inputs, int units, vec *out) {
-    int block = units < NARROW ? units : NARROW;
-    for (int first = 0; first < units; first += block) {
-        vec sums[NARROW];
-        for (int unit = 0; unit < block; unit++) sums[unit] = splat(layer[inputs * units + first + unit]);
-#pragma GCC unroll 1
-        for (int input = 0; input < inputs; input++)
-            for (int unit = 0; unit < block; unit++) sums[unit] += in[input] * layer[input * units + first + unit];
-        for (int unit = 0; unit < block; unit++)
-            out[first + unit] = units == OUTPUTS ? sums[unit] : vmax(sums[unit], splat(0));
-    }
-    return layer + (inputs + 1) * units;
-}
-
-void KERNEL(bin_weights)(const float *cues, const float *layers, float *weights) {
-    for (int at = 0; at < SNAPSHOTS; at++)
-        EACH_BAND(band) {
-            vec in[CUES], hidden[HIDDEN], narrow[NARROW], out[OUTPUTS];
-            for (int cue = 0; cue < CUES; cue++) in[cue] = load(cues + (at * CUES + cue) * BANDS + band);
-            const float *layer = dense(layers, in, CUES, HIDDEN, hidden);
-            layer = dense(layer, hidden, HIDDEN, NARROW, narrow);
-            dense(layer, narrow, NARROW, OUTPUTS, out);
-            for (int kind = 0; kind < OUTPUTS; kind++) {
-                vec root = out[kind] + vsqrt(out[kind] * out[kind] + 1); /* smooth, and positive */
-                store(weights + (kind * SNAPSHOTS + at) * BANDS + band, root * root);
-            }
-        }
 }

@@ -9,7 +9,3 @@
 void KERNEL(bin_cues)(const float *snapshots, const float *power, const float *inverse,
                       const float *room, const float *gains, int mics, float *memory,
                       float *whitened, float *phases, float *cues);
-
-/* A perceptron, 20 -> 16 -> 8 -> 2, from each bin's cues to its (2, snapshots) rows of weights.
- * `layers` holds each layer's (inputs, outputs) kernel, then its biases. */
-void KERNEL(bin_weights)(const float *cues, const float *layers, float *weights);

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.boards import load_board
 from voxpost.audio.geometry import MicrophoneArray, degrees_apart, load_array
 from voxpost.direction.geometry import Layout
@@ -17,7 +16,7 @@ from voxpost.timing import RATE
 from voxpost_tools.bench.measure import Options, Row, race, voxpost_command
 from voxpost_tools.direction.evaluation import cases
 from voxpost_tools.direction.evaluation.accuracy import NO_ANSWER_DEG, best_peer
-from voxpost_tools.direction.evaluation.peers import WINDOW_SAMPLES, Peers
+from voxpost_tools.direction.evaluation.peers import Peers
 from voxpost_tools.simulation import voices
 from voxpost_tools.simulation.rooms import Room, reverberate
 
@@ -59,16 +58,12 @@ def _speed(array: MicrophoneArray, seconds: int, rounds: int) -> Iterator[Row]:
     talk = 0.03 * reverberate(voices.speech(rng, seconds), response)[: len(quiet)] + quiet
     locate, peers = Locator(array), Peers(array.positions_m)
     bearing = locate([talk])
-    answers = (bearing.azimuth_deg if bearing else np.nan, np.median(_srp_phat(peers, talk)))
+    answers = (bearing.azimuth_deg if bearing else np.nan, np.median(peers.srp_phat(talk)))
     if not all(degrees_apart(answer, TALKER_DEG) < 10 for answer in answers):
         raise VoxpostError(f"the bearings found, {answers}, are not {TALKER_DEG}")
     contenders = {"talk": partial(locate, [talk]), "quiet": partial(locate, [quiet])}
-    spent = race({**contenders, "peer": partial(_srp_phat, peers, talk)}, rounds)
+    spent = race({**contenders, "peer": partial(peers.srp_phat, talk)}, rounds)
     for name, what in (("talk", "unbroken talk"), ("quiet", "a quiet room")):
         ours_ms, theirs_ms = (1000 * spent[key] / seconds for key in (name, "peer"))
         work = f"`Locator`, {len(array)} microphones, {what}"
         yield Row(work, "ms a second of audio", ours_ms, "SRP-PHAT, 360 bearings", theirs_ms)
-
-
-def _srp_phat(peers: Peers, samples: Floats) -> list[float]:
-    return [peers.srp_phat(window) for window in np.split(samples, len(samples) // WINDOW_SAMPLES)]

@@ -3,10 +3,10 @@
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pyroomacoustics
 import soundfile
 
 from voxpost.arrays import Floats
@@ -21,10 +21,10 @@ from voxpost.timing import RATE
 from voxpost_tools.bench import scenes
 from voxpost_tools.bench.measure import Options, Row, race, voxpost_command
 from voxpost_tools.bench.replay import hop_by_hop
+from voxpost_tools.direction.evaluation.peers import Peers
 
 FOUR, SEVEN, EIGHT = "respeaker-4mic", "minidsp-uma8", "matrix-creator"
 UNIT, PEER = "ms of CPU per s", "SRP-PHAT"
-WINDOW_SAMPLES, FRAME_SAMPLES = RATE // 2, 512
 MAX_PEER_ERROR_DEG = 10
 
 
@@ -89,19 +89,7 @@ def _command_line(options: Options) -> Iterator[Row]:
 
 def _checked_srp(board: str, scene: Floats) -> tuple[Callable[[], list[float]], float]:
     """SRP-PHAT over 360 bearings and 300 to 4,000 Hz, set up once, and its median error."""
-    positions_m = load_board(board).array.positions_m
-    finder = pyroomacoustics.doa.SRP(positions_m[:, :2].T, RATE, FRAME_SAMPLES, n_grid=360)
-    taper = np.hanning(FRAME_SAMPLES).astype(np.float32)
-
-    def locate(window: Floats) -> float:
-        frames = np.lib.stride_tricks.sliding_window_view(window, FRAME_SAMPLES, axis=0)
-        spectra = np.fft.rfft(frames[:: FRAME_SAMPLES // 2] * taper).transpose(1, 2, 0)
-        finder.locate_sources(spectra, freq_range=[300, 4000])
-        return float(np.degrees(finder.azimuth_recon[0]))
-
-    def every_window() -> list[float]:
-        return [locate(window) for window in np.split(scene, len(scene) // WINDOW_SAMPLES)]
-
+    every_window = partial(Peers(load_board(board).array.positions_m).srp_phat, scene)
     if (error_deg := _error_deg(every_window())) > MAX_PEER_ERROR_DEG:
         raise VoxpostError(f"SRP-PHAT is off by {error_deg:.0f} degrees, so it is not timed")
     return every_window, error_deg

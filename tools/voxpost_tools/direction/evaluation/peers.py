@@ -23,9 +23,10 @@ class Peers:
         self._srp = pyroomacoustics.doa.SRP(positions_m.T, RATE, FRAME_SAMPLES, **settings)
         self._music = pyroomacoustics.doa.MUSIC(positions_m.T, RATE, FRAME_SAMPLES, **settings)
 
-    def srp_phat(self, samples: Floats) -> float:
-        """The quickest of them, on the narrower band."""
-        return float(GRID_DEG[self._srp_map(_spectra(samples), LOW_BINS).argmax()])
+    def srp_phat(self, samples: Floats) -> list[float]:
+        """The quickest of them, on the narrower band, for each half second."""
+        windows = np.split(samples, len(samples) // WINDOW_SAMPLES)
+        return [float(GRID_DEG[self._srp_map(_spectra(w), LOW_BINS).argmax()]) for w in windows]
 
     def bearings(self, samples: Floats) -> dict[str, float]:
         """Each method sums over frequency, so one pass gives both bands."""

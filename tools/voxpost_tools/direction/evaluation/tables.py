@@ -101,6 +101,23 @@ def noises(request: Request) -> str:
     return markdown_table(("noises", "noisy, degrees", "harsh, degrees", *alone), rows)
 
 
+def abrupt(request: Request) -> str:
+    """Recordings that hold only the half second of voice, in the measured room."""
+    talk = worlds.measured_world(request.data, WITHHELD_NOISES)
+    vowels = load_sounds(request.data, True).vowels
+
+    def vowel(rng: np.random.Generator, samples: int) -> Floats:
+        return np.pad(vowels[rng.integers(len(vowels))], (0, samples))[:samples]
+
+    rows = []
+    for name, world in (("talk", talk), ("a held vowel", replace(talk, speech=vowel))):
+        staged = (staged_cases(world, c, request.count) for c in CONDITIONS.values())
+        cut = ((Case(c.samples[cases.TALK], c.azimuth_deg) for c in each) for each in staged)
+        means = (accuracy.our_errors(world.positions_m, each)[OURS].mean() for each in cut)
+        rows.append([name, *(f"{mean:.1f}" for mean in means)])
+    return markdown_table(["mean error, degrees", *CONDITIONS], rows)
+
+
 def stream(request: Request) -> str:
     """How soon talkers are found, and how well held vowels are, in the measured room."""
     world = worlds.measured_world(request.data, ())
@@ -139,5 +156,5 @@ def _beside_peer(positions_m: Floats, staged: list[Case]) -> str:
 
 
 PARTS: dict[str, Callable[[Request], str]] = {
-    part.__name__: part for part in (ablation, subset, boards, noises, stream, beam)
+    part.__name__: part for part in (ablation, subset, boards, noises, abrupt, stream, beam)
 }

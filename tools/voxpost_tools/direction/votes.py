@@ -1,0 +1,93 @@
+"""What the weigher learns from: each bin's cues, and how it votes between the talker and rivals."""
+
+from collections import deque
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from voxpost.arrays import Array, Floats
+from voxpost.direction.frontend import WINDOW_HOPS, FrontEnd, Weigher
+from voxpost.direction.geometry import leads_s
+from voxpost.direction.spectra import BANDS_HZ, Spectra
+from voxpost.kernels import spatial
+from voxpost.kernels.spatial import STEERED, WEIGHER_SIZE
+from voxpost_tools.direction import examples
+from voxpost_tools.direction.examples import SCENES_A_VENUE, Setting, Table, as_steps
+from voxpost_tools.direction.scenes import Place
+
+#: More than this gains little against echoes, and is less forgiving of uneven microphones.
+ECHO_SHARE = 0.8
+#: The true bearing has to beat itself turned by these, and every place where a machine may stand.
+TURNS_DEG = (4, -4, 12, -12, 30, -30, 70, -70, 180)
+
+
+class RecordingFrontEnd(FrontEnd):
+    """Keeps the bins of its window, which the runtime sums away."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.window: deque[tuple[Floats, ...]] = deque(maxlen=WINDOW_HOPS)
+
+    def add(self, spectra: Spectra) -> None:
+        super().add(spectra)
+        bins = self.bins
+        self.window.append((bins.cues.copy(), bins.whitened.copy(), bins.phases.copy()))
+
+
+def vote_examples(setting: Setting, scenes: int) -> Table:
+    return examples.simulate(partial(_venue, setting), scenes, seed=1)
+
+
+def _venue(setting: Setting, seed: tuple[int, int]) -> Table:
+    director = setting.director(seed)
+    layout, untrained = director.venue.layout, Weigher(np.zeros(WEIGHER_SIZE, "f"), ECHO_SHARE)
+    rows: list[Table] = []
+    while len(rows) < SCENES_A_VENUE:
+        scene = examples.talker_scene(director)
+        *_, (front_end, _) = examples.listen(director, scene, untrained, RecordingFrontEnd)
+        assert isinstance(front_end, RecordingFrontEnd)
+        front_end.catch_up()
+        if len(front_end.window) == WINDOW_HOPS:
+            azimuths_deg, elevations_deg = _candidates_deg(scene.place, director.venue.places)
+            bins = _bins(front_end, leads_s(layout.positions_m, azimuths_deg, elevations_deg))
+            rows.append({**bins, "errors_deg": layout.error_deg(azimuths_deg, azimuths_deg[0])})
+    return examples.stacked(rows)
+
+
+def _candidates_deg(talker: Place, places: list[Place]) -> Floats:
+    """Azimuths and elevations: the talker's, then its rivals'."""
+    turned = [(talker.azimuth_deg + turn, talker.elevation_deg) for turn in (0, *TURNS_DEG)]
+    others = [(place.azimuth_deg, place.elevation_deg) for place in places if place is not talker]
+    return np.array(turned + others).T
+
+
+def _bins(front_end: RecordingFrontEnd, leads: Floats) -> Table:
+    """The votes are each rival's lead over the talker, in the whitened beam and in GCC-PHAT."""
+    cues, whitened, phases = (
+        np.concatenate(parts) for parts in zip(*front_end.window, strict=True)
+    )
+    response, count = front_end.mismatch.response, leads.shape[1]
+    waves = np.exp(2j * np.pi * BANDS_HZ[STEERED, None, None] * leads).astype(np.complex64)
+    waves *= response
+    inverse = spatial.unpack_covariance(front_end.inverse)[STEERED]
+    norms = np.sum((waves.conj() @ inverse) * waves, axis=2, keepdims=True).real.astype("f")
+    beam = _steered(waves, whitened[..., STEERED]) / norms
+    gcc = _steered(waves / np.abs(response), phases[..., STEERED]) / count**2
+    powers = np.stack([beam, gcc]).transpose(0, 2, 3, 1) * (count / (count - 1))
+    votes = powers[:, 1:] - powers[:, :1]
+    # Each band has its own step, or the faint votes of the bass would round to nothing.
+    steps = np.abs(votes).max(axis=(1, 2), keepdims=True) / 127 + 1e-9
+    return {
+        "cues": as_steps(cues.transpose(0, 2, 1).clip(-2, 2)),
+        "votes": np.rint(votes / steps).astype(np.int8),
+        "steps": steps[:, 0],
+        "usable": front_end.steering.usable_bands[STEERED],
+    }
+
+
+def _steered(waves: Array, snapshots: Floats) -> Floats:
+    """|a^H x|^2, shaped (bands, candidates, snapshots)."""
+    summed = waves.conj() @ (snapshots[:, :, 0] + 1j * snapshots[:, :, 1]).transpose(2, 1, 0)
+    power: Floats = summed.real**2 + summed.imag**2
+    return power
