@@ -28,8 +28,9 @@ KEEP_EVIDENCE = 0.85
 #: background. The count ends with a hop that is clearly no voice.
 PATIENCE_HOPS, IMPATIENT_LOG_ODDS, CLEAR_LOG_ODDS = 10, 3.0, -5.0
 #: A short recording gives machines few chances to sound like a voice, so one hop of these log-odds
-#: will do for it. The bar rises by the slope each time that the recording is e times as long.
-SHORT_HOPS, SHORT_LOG_ODDS, LENGTH_SLOPE = 16, 0.0, 3.0
+#: will do for it. The bar rises by the slope each time that the recording is e times as long, and
+#: by 1 each time that it has e times as many hops of clatter: sounds that were clearly no voice.
+SHORT_HOPS, SHORT_LOG_ODDS, LENGTH_SLOPE = 16, -1.0, 3.0
 #: The vowel finder has heard more of a vowel than the detector has, so its word adds this much:
 #: enough for the hoarsest voice, and too little for a motor that has fooled the finder.
 HELD_LOG_ODDS = 3.0
@@ -58,7 +59,7 @@ class Listener:
             steering = _steering(np.asarray(positions_m, np.float64).tobytes())
             self.front_end = FrontEnd(steering, self.hearing.background, models.direction.weigher)
         self._evidence = self._loudest = 0.0
-        self._hops = self._steady_hops = self._doubtful_hops = 0
+        self._hops = self._steady_hops = self._doubtful_hops = self._clatter_hops = 0
         self._utterance: Utterance | None = None
         self._guess: Sighting | None = None
         #: The highest log-odds of the utterance under way, and of the best guess.
@@ -72,6 +73,8 @@ class Listener:
         self._hops += 1
         spectra = self.hearing.analyse(hop)
         log_odds = self._detector.log_odds(spectra, self.hearing.background)
+        if self._detector.stirred and log_odds < CLEAR_LOG_ODDS and self.hearing.background.hops:
+            self._clatter_hops += 1
         log_odds += HELD_LOG_ODDS * hold
         voiced = self._is_voiced(log_odds)
         self._count_steady_hops(spectra, voiced)
@@ -103,7 +106,8 @@ class Listener:
         return log_odds > (GO_ON_LOG_ODDS if self._peak > -math.inf else START_LOG_ODDS)
 
     def _guess_bar(self) -> float:
-        return SHORT_LOG_ODDS + LENGTH_SLOPE * math.log(max(self._hops / SHORT_HOPS, 1))
+        length = LENGTH_SLOPE * math.log(max(self._hops / SHORT_HOPS, 1))
+        return SHORT_LOG_ODDS + length + math.log1p(self._clatter_hops)
 
     def _hear_speech(self, spectra: Spectra, log_odds: float, hold: bool) -> Sighting | None:
         if self.front_end and not self._utterance:

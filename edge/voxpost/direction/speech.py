@@ -77,11 +77,14 @@ class SpeechDetector:
         self._model = model
         self._features = SpeechFeatures()
         self._summaries = np.zeros(model.network.input_shapes[1], np.float32)
+        #: Something stood above the background in the last hop.
+        self.stirred = False
 
     def log_odds(self, spectra: Spectra, background: Background) -> float:
         return self.judge(self._features(spectra, background))
 
     def judge(self, features: "Floats | None") -> float:
+        self.stirred = features is not None
         if features is None:
             log_odds, summary = STILL_LOG_ODDS, 0.0
         else:

@@ -1,7 +1,7 @@
 """Decides when to estimate an utterance's bearing, and over how many hops.
 
 The window grows from the onset, with an estimate at each hop. Once a full window is sure, short
-ones take over: they cost less, and show sooner that someone else has cut in.
+ones take over: they show sooner that someone else has cut in.
 """
 
 from typing import NamedTuple
@@ -15,8 +15,8 @@ from voxpost.direction.spectra import Spectra
 LOCK_HOPS = WINDOW_HOPS + 1
 #: A full window this confident allows short ones, until this many in a row are unsure.
 LOCK_CONFIDENCE, UNSURE_CONFIDENCE, MOST_UNSURE = 0.9, 0.6, 3
-#: Hops between estimates when the last was unsure, or needed a full window.
-CAREFUL_HOPS = 2
+#: Hops between estimates once the window has filled.
+STRIDE_HOPS = 2
 OTHER_TALKER_DEG = 20.0
 
 
@@ -41,10 +41,7 @@ class Utterance:
         self._unsighted_hops += len(hops)
 
     def sight_if_due(self) -> Sighting | None:
-        if self._speech_hops <= WINDOW_HOPS:
-            interval = 1
-        else:
-            interval = SHORT_HOPS if self._locked and not self._unsure else CAREFUL_HOPS
+        interval = 1 if self._speech_hops <= WINDOW_HOPS else STRIDE_HOPS
         return self._sight() if self._unsighted_hops >= interval else None
 
     def end(self) -> Sighting | None:

@@ -122,9 +122,14 @@ def stream(request: Request) -> str:
     """How soon talkers are found, and how well held vowels are, in the measured room."""
     world = worlds.measured_world(request.data, ())
     first, second = streams.finding_times_s(world, request.count, pause_s=0.2).T
+    turns = {
+        "first talker": first,
+        "second, after a pause of 0.2 s": second,
+        "second, with no pause": streams.finding_times_s(world, request.count, pause_s=0)[:, 1],
+    }
     rows = [
         (name, f"{np.median(waits):.2f}", f"{np.mean(waits <= PROMPT_S):.0%}")
-        for name, waits in (("first talker", first), ("second, after a pause of 0.2 s", second))
+        for name, waits in turns.items()
     ]
     errors = streams.vowel_errors_deg(
         world, load_sounds(request.data, True).vowels[: request.count]
