@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from tests.direction.scenes import LINE, RING, SQUARE, heard, locate, models, talk, with_hiss
+from tests.direction.scenes import LEVEL, LINE, RING, SQUARE, heard, locate, models, talk, with_hiss
 from voxpost.audio.files import read_mono
 from voxpost.audio.geometry import MicrophoneArray, degrees_apart
 from voxpost.direction.geometry import Layout, unit_vectors
@@ -145,7 +145,7 @@ def test_a_pair_with_a_dead_microphone_is_not_an_empty_room():
 
 
 @pytest.mark.native
-def test_a_recording_that_starts_with_speech_learns_the_room_from_its_pauses(corpus):
+def test_a_recording_may_start_with_speech_over_clatter(corpus):
     clatter = read_mono(corpus / "noise/speech_commands/dishes.flac")
     for seed, path in enumerate(sorted((corpus / "speech/arctic/bdl").glob("*.flac"))[:6]):
         words = read_mono(path)
@@ -153,3 +153,14 @@ def test_a_recording_that_starts_with_speech_learns_the_room_from_its_pauses(cor
         scene = heard(words, 60, seed=seed)
         scene += 0.35 * heard(clatter[seed * RATE :][: len(words)], 250, seed=seed)
         assert degrees_apart(locate(scene).azimuth_deg, 60) < 10
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_soft_voice_is_found_when_only_its_lowest_harmonic_stands_above_the_hiss(seed):
+    rng = np.random.default_rng(seed)
+    words = signal.lfilter(*signal.butter(4, 230, fs=RATE), voices.speech(rng, 0.8, 210))
+    scene = heard(words, 140, RING, start_s=1, seed=seed)
+    scene += rng.normal(0, LEVEL, scene.shape)
+    bearing = locate(scene, RING)
+    # One tone among its echoes may mislead, but then the confidence must say so.
+    assert degrees_apart(bearing.azimuth_deg, 140) < 30 or bearing.confidence < 0.4

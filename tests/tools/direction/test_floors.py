@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from voxpost.audio.boards import load_board
 from voxpost_tools.direction.evaluation import accuracy, gain, streams
-from voxpost_tools.direction.evaluation.cases import CONDITIONS, staged_cases
-from voxpost_tools.direction.evaluation.worlds import measured_world
+from voxpost_tools.direction.evaluation.cases import CONDITIONS, TALK, Case, staged_cases
+from voxpost_tools.direction.evaluation.worlds import measured_world, simulated_world
 from voxpost_tools.direction.sounds import WITHHELD_NOISES, load_sounds
 
 MOST_MEAN_ERROR_DEG = {"quiet": 1.6, "hiss": 7, "noisy": 7, "imperfect": 4.5, "harsh": 15}
@@ -20,6 +21,18 @@ def world(corpus):
 def test_mean_error(world, condition):
     errors = accuracy.our_errors(world.positions_m, staged_cases(world, CONDITIONS[condition], 40))
     assert errors[accuracy.OURS].mean() < MOST_MEAN_ERROR_DEG[condition]
+
+
+def test_talkers_in_hiss_seldom_go_unanswered(corpus):
+    world = simulated_world(corpus, load_board("matrix-creator").array.positions_m)
+    errors = accuracy.our_errors(world.positions_m, staged_cases(world, CONDITIONS["hiss"], 200))
+    assert np.mean(errors[accuracy.OURS] == accuracy.NO_ANSWER_DEG) <= 0.02
+
+
+def test_a_recording_needs_no_lead_in_among_machines(world):
+    staged = staged_cases(world, CONDITIONS["noisy"], 60)
+    cut = (Case(case.samples[TALK], case.azimuth_deg) for case in staged)
+    assert accuracy.our_errors(world.positions_m, cut)[accuracy.OURS].mean() < 15
 
 
 def test_the_peers_are_set_up_right(world):
