@@ -5,8 +5,8 @@ import pytest
 from scipy import signal
 
 from tests.direction.scenes import LEVEL, LINE, RING, SQUARE, heard, locate, models, talk, with_hiss
-from voxpost.audio.files import read_mono
 from voxpost.audio.geometry import MicrophoneArray, degrees_apart
+from voxpost.direction import speech
 from voxpost.direction.geometry import Layout, unit_vectors
 from voxpost.direction.locator import Locator
 from voxpost.errors import VoxpostError
@@ -144,17 +144,6 @@ def test_a_pair_with_a_dead_microphone_is_not_an_empty_room():
         Locator(MicrophoneArray(LINE[1:3]), models=models())([scene])
 
 
-@pytest.mark.native
-def test_a_recording_may_start_with_speech_over_clatter(corpus):
-    clatter = read_mono(corpus / "noise/speech_commands/dishes.flac")
-    for seed, path in enumerate(sorted((corpus / "speech/arctic/bdl").glob("*.flac"))[:6]):
-        words = read_mono(path)
-        words = words[np.argmax(np.abs(words) > words.std()) :][: 2 * RATE]
-        scene = heard(words, 60, seed=seed)
-        scene += 0.35 * heard(clatter[seed * RATE :][: len(words)], 250, seed=seed)
-        assert degrees_apart(locate(scene).azimuth_deg, 60) < 10
-
-
 @pytest.mark.parametrize("seed", range(3))
 def test_a_soft_voice_is_found_when_only_its_lowest_harmonic_stands_above_the_hiss(seed):
     rng = np.random.default_rng(seed)
@@ -164,3 +153,16 @@ def test_a_soft_voice_is_found_when_only_its_lowest_harmonic_stands_above_the_hi
     bearing = locate(scene, RING)
     # One tone among its echoes may mislead, but then the confidence must say so.
     assert degrees_apart(bearing.azimuth_deg, 140) < 30 or bearing.confidence < 0.4
+
+
+@pytest.mark.parametrize(("between", "located"), [(None, True), (-8.0, False)])
+def test_a_doubtful_sound_is_a_talker_only_if_nothing_else_stirred(monkeypatch, between, located):
+    script = iter([-8.0] * 4 + [between] * 8 + [-0.5] * 4)
+
+    def judge(detector, _):
+        log_odds = next(script)
+        detector.stirred = log_odds is not None
+        return log_odds or speech.STILL_LOG_ODDS
+
+    monkeypatch.setattr(speech.SpeechDetector, "judge", judge)
+    assert (locate(talk(75, talk_s=0.5)) is not None) == located

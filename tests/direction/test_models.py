@@ -1,11 +1,12 @@
-"""Direction models that users trained with another release."""
+"""Direction models of this release and of others."""
 
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from tests.direction.scenes import RING, heard, talk, with_hiss
+from tests.direction.scenes import RING, SQUARE, heard, talk, with_hiss
+from voxpost.audio.files import read_mono
 from voxpost.audio.geometry import MicrophoneArray, degrees_apart
 from voxpost.direction import network
 from voxpost.direction.listener import Models
@@ -13,7 +14,6 @@ from voxpost.direction.locator import Locator
 from voxpost.direction.stage import DirectionOptions
 from voxpost.errors import VoxpostError
 from voxpost.inference import Model
-from voxpost.kernels import spatial
 from voxpost.timing import RATE
 from voxpost_tools.simulation import noises
 
@@ -26,18 +26,23 @@ def test_a_model_of_the_first_release_finds_a_talker_beside_a_fan(rng):
     assert degrees_apart(locate([with_hiss(scene)]).azimuth_deg, 40) < 5
 
 
-def test_a_model_of_the_first_release_weighs_bins_as_it_was_trained_to(rng):
-    stored = np.frombuffer(Model(FIRST_RELEASE).attachment(network.WEIGHER_NAME), "<f4")
-    cues = rng.uniform(-1, 1, (spatial.SNAPSHOTS, spatial.CUES, spatial.BANDS)).astype("f")
-    values = cues.transpose(0, 2, 1)
-    for flat, units in zip(np.split(stored, [336, 472]), (16, 8, 2), strict=True):
-        layer = flat.reshape(-1, units)
-        out = values @ layer[:-1] + layer[-1]
-        values = np.maximum(out, 0)
-    weigher = Models(FIRST_RELEASE).direction.weigher
-    expected = (out + np.hypot(out, 1)).transpose(2, 0, 1) ** 2
-    np.testing.assert_allclose(spatial.bin_weights(cues, weigher.layers), expected, rtol=0.01)
-    assert weigher.echo_share == 0
+@pytest.mark.native
+@pytest.mark.parametrize("model", [None, FIRST_RELEASE])
+def test_a_recording_may_start_with_speech_over_clatter(corpus, model):
+    clatter = read_mono(corpus / "noise/speech_commands/dishes.flac")
+    locate = Locator(MicrophoneArray(SQUARE), DirectionOptions(model=model))
+    for seed, path in enumerate(sorted((corpus / "speech/arctic/bdl").glob("*.flac"))[:6]):
+        words = read_mono(path)
+        words = words[np.argmax(np.abs(words) > words.std()) :][: 2 * RATE]
+        scene = heard(words, 60, seed=seed)
+        scene += 0.35 * heard(clatter[seed * RATE :][: len(words)], 250, seed=seed)
+        assert degrees_apart(locate([with_hiss(scene)]).azimuth_deg, 60) < 10
+
+
+def test_a_model_of_the_first_release_is_named_with_the_one_whose_weigher_it_takes():
+    migrated, shipped = Models(FIRST_RELEASE).direction, Models().direction
+    assert migrated.id == f"{Model(FIRST_RELEASE).id}+{shipped.id}"
+    np.testing.assert_array_equal(migrated.weigher.layers, shipped.weigher.layers)
 
 
 def test_a_model_of_a_later_release_is_refused():

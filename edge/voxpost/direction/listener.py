@@ -42,7 +42,7 @@ class Models:
     """The stage's two networks. Streams on one thread can share them."""
 
     def __init__(self, direction_path: Path | None = None) -> None:
-        path = direction_path or data_path("models", "direction.tflite")
+        path = direction_path or network.shipped_path()
         self.direction = DirectionNetwork(Model(path, network.KIND))
         self.speech = Model(data_path("models", "speech_detector.tflite"), speech.KIND)
 

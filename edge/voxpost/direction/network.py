@@ -1,6 +1,7 @@
 """Reads a bearing off the planes: the classifier picks a sector, the regressor an angle in it."""
 
 import math
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +13,11 @@ from voxpost.direction.planes import Planes, rough_elevation_deg
 from voxpost.errors import VoxpostError
 from voxpost.inference import Model
 from voxpost.kernels.spatial import WEIGHER_SIZE
+from voxpost.resources import data_path
 
 KIND = "direction"
 #: Changes whenever the planes do, since a network is good only for those that it was trained on.
 PLANES_VERSION = 2
-#: Version 1 had only the weigher's first three layers, and whitened no echo.
-VERSION_1_WEIGHER_SIZE = 490
 WEIGHER_NAME = "weigher.f32"
 SECTORS = 24
 SECTOR_DEG = 360 / SECTORS
@@ -48,7 +48,11 @@ class Estimate(NamedTuple):
 
 class DirectionNetwork:
     def __init__(self, model: Model) -> None:
-        self.model = model
+        self.model, self.id = model, model.id
+        if model.metadata.get("planes") == 1:
+            # The same maps from a simpler weigher. Such a ResNet does better with the shipped one.
+            model = Model(shipped_path(), KIND)
+            self.id += f"+{model.id}"
         self.weigher = _weigher(model)
 
     def __call__(self, planes: Planes, layout: Layout) -> Estimate:
@@ -76,11 +80,12 @@ class DirectionNetwork:
         )
 
 
+def shipped_path() -> Path:
+    return data_path("models", "direction.tflite")
+
+
 def _weigher(model: Model) -> Weigher:
-    layers, metadata = model.attachment(WEIGHER_NAME), model.metadata
-    if metadata.get("planes") == 1:
-        layers += bytes(4 * (WEIGHER_SIZE - VERSION_1_WEIGHER_SIZE))
-        metadata = {"planes": 2, "echo_share": 0.0}
-    if metadata.get("planes") != PLANES_VERSION or len(layers) != 4 * WEIGHER_SIZE:
-        raise VoxpostError(f"{model.path}: was trained by a later Voxpost; upgrade to use it")
-    return Weigher(np.frombuffer(layers, "<f4"), metadata["echo_share"])
+    layers = model.attachment(WEIGHER_NAME)
+    if model.metadata.get("planes") != PLANES_VERSION or len(layers) != 4 * WEIGHER_SIZE:
+        raise VoxpostError(f"{model.path}: was trained for other planes, as by a later Voxpost")
+    return Weigher(np.frombuffer(layers, "<f4"), model.metadata["echo_share"])

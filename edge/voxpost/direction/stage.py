@@ -64,7 +64,7 @@ class DirectionStage:
         self._positions_m = array.positions_m
         self._options = options or DirectionOptions()
         self._models = models or Models(self._options.model)
-        self.model_id = f"{self._models.direction.model.id}+{self._models.speech.id}"
+        self.model_id = f"{self._models.direction.id}+{self._models.speech.id}"
         self._tracker, self._tally = Tracker(), Tally()
         self._recent: deque[tuple[int, Estimate]] = deque()
         self._unsettled: Estimate | None = None
