@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from voxpost.arrays import Array, Floats
+from voxpost.arrays import Floats
 from voxpost.errors import VoxpostError
 from voxpost.stderr import quiet_stderr
 
@@ -53,7 +53,7 @@ class Model:
 
 
 class Network:
-    """A TFLite flatbuffer that takes and gives float32, whatever its quantisation."""
+    """A TFLite flatbuffer that takes and gives float32. Any quantising is done inside it."""
 
     def __init__(self, flatbuffer: bytes) -> None:
         self._interpreter = _interpreter_class()(model_content=flatbuffer, num_threads=1)
@@ -61,19 +61,17 @@ class Network:
             self._interpreter.allocate_tensors()
         # The converter shuffles inputs and outputs; their names in the signature keep the order.
         runner = self._interpreter.get_signature_runner()
-        self._inputs = [found for _, found in sorted(runner.get_input_details().items())]
-        self._outputs = [found for _, found in sorted(runner.get_output_details().items())]
-
-    @property
-    def input_shapes(self) -> list[tuple[int, ...]]:
-        return [tuple(int(size) for size in tensor["shape"]) for tensor in self._inputs]
+        inputs = [found for _, found in sorted(runner.get_input_details().items())]
+        self.input_shapes = [tuple(tensor["shape"].tolist()) for tensor in inputs]
+        self._inputs = [tensor["index"] for tensor in inputs]
+        self._outputs = [found["index"] for _, found in sorted(runner.get_output_details().items())]
 
     def __call__(self, *inputs: Floats) -> list[Floats]:
         """Run once. The inputs have the shapes that the model was exported with."""
-        for tensor, values in zip(self._inputs, inputs, strict=True):
-            self._interpreter.set_tensor(tensor["index"], _quantise(values, tensor))
+        for index, values in zip(self._inputs, inputs, strict=True):
+            self._interpreter.set_tensor(index, np.asarray(values, np.float32))
         self._interpreter.invoke()
-        return [self._read(tensor) for tensor in self._outputs]
+        return [self._interpreter.get_tensor(index) for index in self._outputs]
 
     def weights(self, size: int) -> Floats:
         """The one weight matrix of `size` numbers, dequantised."""
@@ -98,15 +96,6 @@ def checksum(flatbuffer: bytes, kind: str, metadata: dict[str, Any]) -> str:
     """What `voxpost.json` records. The zip's own CRCs cover the attachments."""
     described = json.dumps([kind, metadata], sort_keys=True).encode()
     return hashlib.sha256(flatbuffer + described).hexdigest()
-
-
-def _quantise(values: Floats, tensor: dict[str, Any]) -> Array:
-    scale, zero_point = tensor["quantization"]
-    if not scale:
-        return np.asarray(values, tensor["dtype"])
-    limits = np.iinfo(tensor["dtype"])
-    steps: Array = np.rint(values * (1 / scale) + zero_point)
-    return np.minimum(np.maximum(steps, limits.min), limits.max).astype(tensor["dtype"])
 
 
 def _read(path: Path) -> bytes:

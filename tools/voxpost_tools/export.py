@@ -37,10 +37,10 @@ class Card:
         )
 
 
-def to_int8(model: Any, samples: Sequence[Sequence[Floats]], *, float_io: bool = True) -> bytes:
+def to_int8(model: Any, samples: Sequence[Sequence[Floats]]) -> bytes:
     """Full-integer TFLite from a Keras model. Each sample lists the inputs of one call.
 
-    With `float_io` TFLite quantises the inputs itself, which is quicker than numpy for small ones.
+    It takes and gives float32: TFLite quantises a small input more quickly than numpy does.
     """
     import tensorflow as tf
 
@@ -50,8 +50,6 @@ def to_int8(model: Any, samples: Sequence[Sequence[Floats]], *, float_io: bool =
     names = [tensor.name for tensor in model.inputs]
     converter.representative_dataset = lambda: (dict(zip(names, s, strict=True)) for s in samples)
     converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
-    if not float_io:
-        converter.inference_input_type = converter.inference_output_type = tf.int8
     return with_dense_biases(_convert(converter))
 
 
