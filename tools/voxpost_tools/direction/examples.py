@@ -32,12 +32,14 @@ class Setting:
     positions_m: "Floats | None" = None
     rt60_s: float | None = None
     held_out: bool = False
+    #: With walls, tables and things close by, which bend a bearing but do not hide a voice.
+    mounted: bool = False
 
     def director(self, seed: tuple[int, int], most_microphones: int | None = None) -> Director:
         rng = np.random.default_rng([*seed, self.held_out])
         positions_m = random_array(rng) if self.positions_m is None else self.positions_m
         rt60_s = self.rt60_s and self.rt60_s * rng.uniform(0.8, 1.2)
-        venue = Venue(rng, positions_m[:most_microphones], rt60_s)
+        venue = Venue(rng, positions_m[:most_microphones], rt60_s, self.mounted)
         return Director(venue, load_sounds(self.data, self.held_out))
 
 

@@ -11,6 +11,7 @@ from voxpost.direction.geometry import Layout, unit_vectors
 from voxpost.direction.planes import Steering
 from voxpost.timing import HOP_SAMPLES, RATE
 from voxpost_tools.direction.arrays import microphone_faults, misplaced
+from voxpost_tools.direction.mounts import Mount
 from voxpost_tools.direction.sounds import Sounds
 from voxpost_tools.simulation.rooms import Room
 
@@ -36,13 +37,19 @@ class Venue:
     """One array in one room, with a few places for sources. Responses are the costly part."""
 
     def __init__(
-        self, rng: np.random.Generator, positions_m: Floats, rt60_s: float | None = None
+        self,
+        rng: np.random.Generator,
+        positions_m: Floats,
+        rt60_s: float | None = None,
+        mounted: bool = False,
     ) -> None:
         self.rng = rng
         self.layout = Layout(positions_m)
         self.steering = Steering(self.layout)
-        room = Room(rng, misplaced(rng, positions_m), rt60_s or rng.uniform(0.15, 0.9))
-        self.places = [self._place(room) for _ in range(PLACES_A_ROOM)]
+        real_m = misplaced(rng, positions_m)
+        room = Room(rng, real_m, rt60_s or rng.uniform(0.15, 0.9))
+        mount = Mount(rng, real_m) if mounted else None
+        self.places = [self._place(room, mount) for _ in range(PLACES_A_ROOM)]
         self._hiss = rng.standard_normal((len(positions_m), 2 * SCENE_SAMPLES), np.float32)
         self._faults = [microphone_faults(rng, len(positions_m), FREQUENCIES_HZ) for _ in range(3)]
         self.faults = self._faults[0]
@@ -69,12 +76,16 @@ class Venue:
         along = unit_vectors(place.azimuth_deg - self.layout.axis_deg, place.elevation_deg)[0]
         return float(self.layout.axis_deg + np.degrees(np.arccos(along)))
 
-    def _place(self, room: Room) -> Place:
+    def _place(self, room: Room, mount: Mount | None) -> Place:
         rng = self.rng
         azimuth_deg = rng.uniform(0, 360)
         elevation_deg = rng.normal(0, 4) if rng.random() < 0.5 else rng.uniform(-20, 55)
         distance_m = rng.uniform(1, 3.5) if rng.random() < 0.75 else rng.uniform(0.25, 1)
-        response = room.response(azimuth_deg, distance_m + self.layout.span_m, elevation_deg)
+        distance_m += self.layout.span_m
+        response = room.response(azimuth_deg, distance_m, elevation_deg)
+        if mount:
+            echoes = mount.echoes(distance_m * unit_vectors(azimuth_deg, elevation_deg))
+            response[: len(echoes)] += echoes
         response /= np.sqrt(np.sum(response**2) / response.shape[1])
         return Place(azimuth_deg, elevation_deg, fft.rfft(response.T, SCENE_SAMPLES))
 

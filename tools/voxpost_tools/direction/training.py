@@ -24,7 +24,7 @@ from voxpost_tools.direction.evaluation.cases import labelled_files
 from voxpost_tools.direction.examples import STEP, Setting, Table
 from voxpost_tools.direction.weigher import train_weigher
 
-WEIGHER_SCENES_SHARE, WEIGHER_EPOCHS = 0.2, 18
+WEIGHER_SCENES_SHARE, WEIGHER_EPOCHS = 0.2, 20
 VALIDATION_SHARE = 0.05
 #: One labelled recording in this many is kept for the score.
 SCORED_ONE_IN = 5
@@ -48,7 +48,8 @@ class Recipe:
 def train_direction(recipe: Recipe, out: Path, command: str, *, overwrite: bool) -> str:
     """Writes the model and its card, and returns the scores."""
     board = recipe.board
-    setting = Setting(recipe.data, board.array.positions_m if board else None, recipe.rt60_s)
+    positions_m = board.array.positions_m if board else None
+    setting = Setting(recipe.data, positions_m, recipe.rt60_s, mounted=True)
     recorded = _recorded_examples(board, recipe.recordings) if board and recipe.recordings else []
     rivals = {"": out}
     if board:  # weighing bins takes no knowledge of the array
@@ -114,7 +115,8 @@ def card(recipe: Recipe, command: str, scores: str) -> export.Card:
         "regressor of the angle in each. The file also carries the small network that weighs "
         "each bin of its input planes.",
         f"{recipe.scenes:,} simulated scenes on {arrays}, with varied rooms, elevations, noises "
-        f"and faults of gain, phase and position. {sounds.DESCRIPTION}{tuned}",
+        "and faults of gain, phase and position. Most have a wall, a table or small things close "
+        f"to the array. {sounds.DESCRIPTION}{tuned}",
         [corpus.CREDITS[name] for name in sounds.CORPORA],
         command,
         scores,

@@ -18,11 +18,14 @@ from voxpost.kernels.spatial import (
     WEIGHER_LAYERS,
 )
 from voxpost_tools.direction.examples import STEP, Setting, Table
-from voxpost_tools.direction.votes import ECHO_SHARE, vote_examples
+from voxpost_tools.direction.votes import ECHO_SHARE, TURNS_DEG, vote_examples
 
 #: A bearing earns credit for being precise, and a little for being roughly right:
 #: each share of it fades over so many degrees.
 CREDITS = ((0.75, 2.5), (0.25, 15.0))
+#: An easy scene beats every rival, so the peak's own offset is charged for too: by this much of
+#: log(1 + offset / the fine angle). No offset counts for more than the limit.
+OFFSET_SHARE, FINE_DEG, OFFSET_LIMIT_DEG = 0.6, 1.5, 20.0
 
 
 class WeigherNetwork:
@@ -102,4 +105,16 @@ def _loss(model: Any, batch: dict[str, Any]) -> Any:
     logits = 0.5 * maps / tf.sqrt(tf.reduce_sum(weights, (2, 3)))[..., None]
     chances = tf.nn.softmax(tf.pad(logits, [(0, 0), (0, 0), (1, 0)]))
     credit = tf.add_n([share * tf.exp(-batch["errors_deg"] / deg) for share, deg in CREDITS])
-    return -tf.reduce_mean(tf.math.log(tf.reduce_sum(chances * credit[:, None], 2) + 1e-3))
+    doubt = -tf.math.log(tf.reduce_sum(chances * credit[:, None], 2) + 1e-3)
+    return tf.reduce_mean(doubt + OFFSET_SHARE * tf.math.log(1 + _offset_deg(logits) / FINE_DEG))
+
+
+def _offset_deg(leads: Any) -> Any:
+    """From the talker to the top of a parabola through the two nearest rivals."""
+    import tensorflow as tf
+
+    left, right = leads[..., 0], leads[..., 1]
+    slope = TURNS_DEG[0] / 2 * tf.abs(left - right)
+    # Every term scales with the weights, or shrinking them to nothing would earn a perfect score.
+    least = slope / OFFSET_LIMIT_DEG + 1e-3 * tf.reduce_max(tf.abs(leads), -1)
+    return tf.math.divide_no_nan(slope, tf.nn.relu(-left - right) + least)
