@@ -5,38 +5,68 @@ from tests.direction.scenes import SQUARE
 from voxpost.direction.geometry import unit_vectors
 from voxpost.timing import RATE
 from voxpost_tools.direction.arrays import random_array
-from voxpost_tools.direction.mounts import Mount, Surface, Thing
+from voxpost_tools.direction.mounts import TAPS, Mount, Surface, Thing
+from voxpost_tools.direction.scenes import Venue
 from voxpost_tools.simulation.rooms import DIRECT_SAMPLE
 
 #: Sound goes this far in a sample.
 SAMPLE_M = 343 / RATE
+PAIR = np.array([[-2, 0, 0], [2, 0, 0]]) * SAMPLE_M
 
 
-def mount_of(rng, surfaces=(), things=()):
-    mount = Mount(rng, np.zeros((1, 3)))
+def echoes(rng, azimuth_deg, surfaces=(), things=()):
+    mount = Mount(rng, PAIR)
     mount.surfaces, mount.things = list(surfaces), list(things)
-    return mount
+    return mount.echoes(1000 * unit_vectors(azimuth_deg))
 
 
-def test_a_wall_behind_the_array_echoes_after_the_way_there_and_back(rng):
-    mount = mount_of(rng, [Surface(unit_vectors(180), 5 * SAMPLE_M, 0.8)])
-    expected = np.zeros(256)
-    expected[DIRECT_SAMPLE + 10] = 0.8 * 2 / (2 + 10 * SAMPLE_M)
-    np.testing.assert_allclose(mount.echoes(2 * unit_vectors(0))[:, 0], expected, atol=1e-4)
-    assert not mount.echoes(2 * unit_vectors(180)).any()
+def test_a_wall_behind_the_array_echoes_first_to_the_nearer_microphone(rng):
+    wall = Surface(unit_vectors(180), 5 * SAMPLE_M, 0.8)
+    expected = np.zeros((TAPS, 2))
+    expected[DIRECT_SAMPLE + np.array([8, 12]), [0, 1]] = 0.8
+    np.testing.assert_allclose(echoes(rng, 0, [wall]), expected, atol=1e-3)
+    assert not echoes(rng, 180, [wall]).any()
 
 
-def test_a_thing_scatters_treble_and_lets_the_bass_by(rng):
-    mount = mount_of(rng, things=[Thing(0.1 * unit_vectors(90), 0.02, 0.5, 0)])
-    sizes = np.abs(np.fft.rfft(mount.echoes(30 * unit_vectors(0))[:, 0]))
-    assert sizes[112] == pytest.approx(0.5 * 0.02 / 0.1, rel=0.2)  # 7 kHz
-    assert sizes[4] < sizes[112] / 50  # 250 Hz
+def test_a_thing_scatters_treble_after_the_way_round_by_it(rng):
+    thing = Thing(np.array([-12 * SAMPLE_M, 0, 0]), SAMPLE_M, 0.5, 0)
+    heard = echoes(rng, 0, things=[thing])
+    arrivals = DIRECT_SAMPLE + 12 + 1 + np.array([10, 14])
+    assert heard.argmax(axis=0).tolist() == arrivals.tolist()
+    before, after = (np.sum(heard[arrivals + step, [0, 1]] ** 2) for step in (-1, 1))
+    assert after > 4 * before
+    sizes = np.abs(np.fft.rfft(heard, axis=0))
+    np.testing.assert_allclose(sizes[112], [0.5 / 10, 0.5 / 14], rtol=0.2)  # 7 kHz
+    assert (sizes[4] < sizes[112] / 50).all()  # 250 Hz
 
 
-def test_any_mount_is_mostly_weaker_than_the_direct_sound(rng):
-    arrays = [SQUARE, *(random_array(rng) for _ in range(200))]
-    sources_m = 2 * unit_vectors(rng.uniform(0, 360, len(arrays)), 10)
-    echoes = [Mount(rng, array).echoes(at) for array, at in zip(arrays, sources_m, strict=True)]
-    energies = np.array([np.sum(each**2, axis=0).mean() for each in echoes])
-    assert energies.max() < 3
+def test_a_thing_can_scatter_onward_alone(rng):
+    thing = Thing(np.array([-12 * SAMPLE_M, 0, 0]), SAMPLE_M, -0.4, -0.4)
+    assert np.abs(echoes(rng, 0, things=[thing])).max() < 1e-4
+    assert echoes(rng, 180, things=[thing]).min() < -0.01
+
+
+def test_surfaces_are_beside_or_under_every_microphone(rng):
+    heights = set()
+    for array in (random_array(rng) for _ in range(200)):
+        for surface in Mount(rng, array).surfaces:
+            assert np.max(array @ surface.toward) < surface.distance_m
+            heights.add(surface.toward[2])
+    assert heights == {0, -1}
+
+
+def test_a_mount_is_mostly_weaker_than_the_direct_sound(rng):
+    mounts = (Mount(rng, random_array(rng)) for _ in range(200))
+    heard = (mount.echoes(2 * unit_vectors(rng.uniform(0, 360), 10)) for mount in mounts)
+    energies = [np.sum(each**2, axis=0).mean() for each in heard]
+    assert max(energies) < 3
     assert 0.005 < np.median(energies) < 0.2
+
+
+@pytest.mark.parametrize("mounted", [False, True])
+def test_only_a_mounted_venue_has_the_mounts_echoes(rng, monkeypatch, mounted):
+    spike = np.zeros((TAPS, len(SQUARE)), "f")
+    spike[-1] = 1000
+    monkeypatch.setattr(Mount, "echoes", lambda *_: spike)
+    response = np.fft.irfft(Venue(rng, SQUARE, mounted=mounted).places[0].transfer)
+    assert (response[:, TAPS - 1].min() > 0.99) == mounted

@@ -16,7 +16,8 @@ from voxpost.kernels import spatial
 from voxpost.timing import RATE
 from voxpost_tools.direction.evaluation.cases import labelled_files
 from voxpost_tools.direction.examples import Setting
-from voxpost_tools.direction.weigher import WeigherNetwork, train_weigher
+from voxpost_tools.direction.votes import TURNS_DEG
+from voxpost_tools.direction.weigher import WeigherNetwork, peak_offset_deg, train_weigher
 from voxpost_tools.main import main
 
 
@@ -56,6 +57,14 @@ def test_the_weigher_trains(corpus):
     layers = train_weigher(Setting(corpus), 12, 1).layers
     assert layers.shape == (spatial.WEIGHER_SIZE,)
     assert np.isfinite(layers).all()
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1, 1e3])
+@pytest.mark.parametrize("peak_deg", [0, 0.5, -1])
+def test_the_weighers_loss_finds_the_peak_at_any_scale(peak_deg, scale):
+    beam = scale * np.exp(-(((np.array([0, *TURNS_DEG]) - peak_deg) / 30) ** 2))
+    offset_deg = peak_offset_deg((beam[1:] - beam[0]).astype("f"))
+    assert float(offset_deg) == pytest.approx(abs(peak_deg), rel=0.1)
 
 
 def test_the_kernel_computes_the_weigher_that_is_trained(rng):

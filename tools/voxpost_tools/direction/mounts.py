@@ -77,7 +77,7 @@ class Mount:
 
     def _reflected(self, source_m: Floats, surface: Surface) -> Array:
         before_m = surface.distance_m - source_m @ surface.toward
-        image_m = source_m + 2 * abs(before_m) * surface.toward
+        image_m = source_m + 2 * before_m * surface.toward
         # A surface gives way to a source that would be behind it.
         return np.asarray(surface.reflection * (before_m > 0) * _spread(self._paths_m(image_m)))
 

@@ -19,6 +19,7 @@ from voxpost_tools.direction.scenes import Place
 #: More than this gains little against echoes, and is less forgiving of uneven microphones.
 ECHO_SHARE = 0.8
 #: The true bearing has to beat itself turned by these, and every place where a machine may stand.
+#: The first two are equal and opposite: the weigher's loss finds the peak between them.
 TURNS_DEG = (4, -4, 12, -12, 30, -30, 70, -70, 180)
 
 

@@ -106,10 +106,10 @@ def _loss(model: Any, batch: dict[str, Any]) -> Any:
     chances = tf.nn.softmax(tf.pad(logits, [(0, 0), (0, 0), (1, 0)]))
     credit = tf.add_n([share * tf.exp(-batch["errors_deg"] / deg) for share, deg in CREDITS])
     doubt = -tf.math.log(tf.reduce_sum(chances * credit[:, None], 2) + 1e-3)
-    return tf.reduce_mean(doubt + OFFSET_SHARE * tf.math.log(1 + _offset_deg(logits) / FINE_DEG))
+    return tf.reduce_mean(doubt + OFFSET_SHARE * tf.math.log1p(peak_offset_deg(logits) / FINE_DEG))
 
 
-def _offset_deg(leads: Any) -> Any:
+def peak_offset_deg(leads: Any) -> Any:
     """From the talker to the top of a parabola through the two nearest rivals."""
     import tensorflow as tf
 
