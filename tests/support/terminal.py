@@ -1,5 +1,6 @@
 """A command in a real terminal of 80 by 24, kept by a tmux server of its own."""
 
+import itertools
 import shlex
 import shutil
 import subprocess
@@ -12,13 +13,20 @@ from tests.support.microphone import wait_until
 
 
 class Terminal:
+    _numbers = itertools.count()
+
     def __init__(self, folder):
         self._folder = folder
+        # A new name each time: `kill-server` returns while the server still holds its socket.
+        # A relative one, because a socket's path may hold only 107 bytes.
+        self._socket = f"tmux{next(self._numbers)}.sock"
 
     def tmux(self, *arguments):
-        # A relative name, because a socket's path may hold only 107 bytes.
-        command = ["tmux", "-S", "tmux.sock", "-f", "/dev/null", *arguments]
-        return subprocess.run(command, cwd=self._folder, capture_output=True, text=True).stdout
+        command = ["tmux", "-S", self._socket, "-f", "/dev/null", *arguments]
+        done = subprocess.run(command, cwd=self._folder, capture_output=True, text=True)
+        if done.returncode:
+            pytest.fail(f"tmux {arguments[0]}: {done.stderr}")
+        return done.stdout
 
     def screen(self, *options):
         return self.tmux("capture-pane", "-p", "-S", "-", *options)
