@@ -1,4 +1,3 @@
-import signal
 import subprocess
 import sys
 
@@ -47,7 +46,7 @@ def test_with_the_service_up_faulty_and_frozen(fake_microphone, start_service):
     ran = command("status")
     assert (ran.status, "no_card" in ran.out, "voxpost doctor" in ran.text) == (1, True, True)
 
-    service.process.send_signal(signal.SIGSTOP)
+    service.freeze()
     assert command("status", "--json").records[0]["state"] == "unreachable"
 
 

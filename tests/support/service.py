@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -44,6 +45,12 @@ class ServiceProcess:
     def stop(self):
         self.process.terminate()
         return self.process.wait(60)
+
+    def freeze(self):
+        """Returns once every thread has stopped, which the signal alone does not ensure."""
+        self.process.send_signal(signal.SIGSTOP)
+        outcome = os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+        assert outcome.si_code == os.CLD_STOPPED, self.log
 
     def kill(self):
         self.process.kill()
