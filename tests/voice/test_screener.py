@@ -23,8 +23,17 @@ def echoing(samples, rt60_s, drr_db):
     return heard * (sounds.LEVEL / heard[: len(samples)].std())
 
 
+def dark_vowel(corner_hz):
+    return signal.lfilter(*signal.butter(2, corner_hz, fs=RATE), sounds.vowel()).astype(np.float32)
+
+
 def low_passed(samples, rate):
     return resample(resample(samples, RATE, rate), rate, RATE)
+
+
+def gently_low_passed(samples):
+    """As by a short resampling filter for 11 kHz, which lets some of the next 500 Hz by."""
+    return signal.lfilter(signal.firwin(47, 5500, window=("kaiser", 9), fs=RATE), 1, samples)
 
 
 def interpolated(samples):
@@ -76,6 +85,8 @@ def test_a_hoarse_voice_is_a_finding_and_a_clear_one_is_not(screener):
         ("narrow_band", lambda: low_passed(sounds.in_room(sounds.vowel()), 8000)),
         ("narrow_band", lambda: low_passed(sounds.in_room(sounds.vowel()), 11025)),
         ("narrow_band", lambda: low_passed(sounds.vowel(), 8000) + sounds.hiss(RATE, 58)),
+        ("narrow_band", lambda: gently_low_passed(dark_vowel(3000)) + sounds.hiss(RATE, 67)),
+        ("narrow_band", lambda: low_passed(sounds.hoarse_vowel(), 11025) + sounds.hiss(RATE, 58)),
         ("narrow_band", lambda: low_passed(sounds.in_room(sounds.hoarse_vowel()), 8000)),
     ],
 )
@@ -85,8 +96,15 @@ def test_a_bad_recording_is_rejected_with_its_cause(screener, cause, sound):
 
 
 def test_a_dark_voice_is_not_narrow_band(screener):
-    dark = signal.lfilter(*signal.butter(2, 1200, fs=RATE), sounds.vowel()).astype(np.float32)
-    assert screen_blocks(screener, [sounds.in_room(dark, snr_db=65)]).verdict != "rejected"
+    dark = sounds.in_room(dark_vowel(1200), snr_db=65)
+    assert screen_blocks(screener, [dark]).verdict != "rejected"
+
+
+def test_a_last_formant_that_sinks_into_hiss_is_not_narrow_band(screener):
+    gains_db = np.array([0, 0, -12, -40, -40])
+    taps = signal.firwin2(255, [0, 5000, 5450, 5750, 8000], 10 ** (gains_db / 20), fs=RATE)
+    voice = signal.lfilter(taps, 1, sounds.vowel())
+    assert screen_blocks(screener, [sounds.in_room(voice, snr_db=55)]).verdict != "rejected"
 
 
 def test_a_break_in_the_voice_is_no_gap(screener):

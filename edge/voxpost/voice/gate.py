@@ -4,6 +4,7 @@ import numpy as np
 
 from voxpost.arrays import Floats, decibels
 from voxpost.timing import RATE
+from voxpost.voice.bandwidth import is_narrow_band
 from voxpost.voice.perturbation import median
 
 SHORTEST_S = 0.295  # 0.35 s, less what a soft start and end take from the measured length
@@ -14,12 +15,6 @@ SURE_NOISE_ODDS, SURE_ECHO_ODDS = 3.0, 3.5
 #: A decay slower than this adds to the odds of echo, and a quicker one takes from them. It never
 #: decides alone, because a voice can fade out by itself.
 NEUTRAL_DECAY_DB, SLOWEST_DECAY_DB, ECHO_ODDS_A_DB = 14.0, 10.0, 0.5
-#: In bands of 250 Hz: where audio at 8 and at 11 kHz ends, and where our features do.
-EDGE_BANDS, TOP_BAND = (16, 22), 28
-DEEP_DROP_DB, SHARP_DROP_DB, FLAT_DB = 34.0, 13.0, 3.0
-EMPTY_BAND_DB, HIGHEST_FLOOR_DB = -77.0, -66.0
-LEAKAGE_DB = -90.0  # what slopes below this is the window's skirt, and not the sound
-SLOPING_DB_A_BAND = 1.0
 TONE_SHARE = 0.995
 
 BLOCK_SAMPLES = RATE // 20
@@ -29,7 +24,6 @@ ONSET_SAMPLES = RATE // 10
 DECAY_BLOCKS = 4
 DIGITAL_SILENCE = 1e-9
 SPECTRUM_SAMPLES = 1024
-BAND_BINS = 16  # 250 Hz
 
 
 def snr_db(samples: Floats, vowel: slice) -> float | None:
@@ -82,22 +76,6 @@ def mean_spectrum(samples: Floats) -> Floats:
 def line_share(spectrum: Floats, lines: int) -> float:
     """The share of the power that would fit in so many spectral lines, of five bins each."""
     return float(np.sort(spectrum)[-5 * lines :].sum() / spectrum.sum())
-
-
-def is_narrow_band(spectrum: Floats) -> bool:
-    """Whether a filter has cut the treble off. A dark voice's treble is faint too, but slopes."""
-    shares = spectrum.reshape(-1, BAND_BINS).sum(axis=1) / spectrum.sum()
-    levels_db = decibels(shares)
-    return any(_has_cliff(levels_db[:TOP_BAND], edge) for edge in EDGE_BANDS)
-
-
-def _has_cliff(levels_db: Floats, edge: int) -> bool:
-    """A deep drop or, in a faint recording, a sharp one onto the flat floor of its last bit."""
-    below, floor, above = levels_db[edge - 3 : edge], levels_db[edge + 1 :], levels_db[edge + 3 :]
-    is_sloping = above[1] - max(above[-1], LEAKAGE_DB) > SLOPING_DB_A_BAND * len(above)
-    is_deep = below.mean() - above[:4].mean() > DEEP_DROP_DB and above[1:6].max() < EMPTY_BAND_DB
-    is_floor = np.ptp(floor) < FLAT_DB and floor.max() < HIGHEST_FLOOR_DB
-    return bool((is_deep and not is_sloping) or (is_floor and below[1] - floor[0] > SHARP_DROP_DB))
 
 
 def _block_powers(samples: Floats) -> Floats:
