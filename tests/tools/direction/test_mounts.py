@@ -55,6 +55,18 @@ def test_surfaces_are_beside_or_under_every_microphone(rng):
     assert heights == {0, -1}
 
 
+def test_no_thing_is_behind_a_wall_or_under_a_table(rng):
+    mounts = [Mount(rng, random_array(rng)) for _ in range(200)]
+    depths_m = [
+        thing.place_m @ surface.toward - surface.distance_m
+        for mount in mounts
+        for surface in mount.surfaces
+        for thing in mount.things
+    ]
+    assert len(depths_m) > 50
+    assert max(depths_m) <= 0
+
+
 def test_a_mount_is_mostly_weaker_than_the_direct_sound(rng):
     mounts = (Mount(rng, random_array(rng)) for _ in range(200))
     heard = (mount.echoes(2 * unit_vectors(rng.uniform(0, 360), 10)) for mount in mounts)

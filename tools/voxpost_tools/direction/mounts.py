@@ -47,11 +47,7 @@ class Mount:
         self.surfaces = [self._surface(rng, side) for share, side in sides if rng.random() < share]
         count = rng.integers(1, MOST_THINGS + 1) if rng.random() < CLUTTERED_SHARE else 0
         things = (self._thing(rng) for _ in range(count))
-        self.things = [
-            thing
-            for thing in things
-            if self._paths_m(thing.place_m).min() > CLEARANCE * thing.radius_m
-        ]
+        self.things = list(filter(self._has_room_for, things))
 
     def echoes(self, source_m: Floats) -> Floats:
         """(taps, microphones), to add to the start of a room's response to that source."""
@@ -74,6 +70,10 @@ class Mount:
         toward = unit_vectors(rng.uniform(0, 360), rng.uniform(-70, 25))
         place_m = rng.choice(self._positions_m) + gap_m * toward
         return Thing(place_m, gap_m * rng.uniform(0.1, 0.45), *rng.normal([0.3, -0.4], 0.25))
+
+    def _has_room_for(self, thing: Thing) -> bool:
+        hidden = any(thing.place_m @ side.toward > side.distance_m for side in self.surfaces)
+        return not hidden and self._paths_m(thing.place_m).min() > CLEARANCE * thing.radius_m
 
     def _reflected(self, source_m: Floats, surface: Surface) -> Array:
         before_m = surface.distance_m - source_m @ surface.toward
