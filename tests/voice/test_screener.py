@@ -36,10 +36,14 @@ def gently_low_passed(samples):
     return signal.lfilter(signal.firwin(47, 5500, window=("kaiser", 9), fs=RATE), 1, samples)
 
 
-def interpolated(samples):
-    """To 8 kHz, and back along straight lines."""
-    narrow = resample(samples, RATE, 8000)
-    return np.interp(np.arange(len(samples)) / 2, np.arange(len(narrow)), narrow)
+def cut_off(samples, hertz):
+    return signal.lfilter(signal.firwin(127, hertz, window=("kaiser", 9), fs=RATE), 1, samples)
+
+
+def interpolated(samples, rate=8000):
+    """To a low rate, and back along straight lines."""
+    narrow = resample(samples, RATE, rate)
+    return np.interp(np.arange(len(samples)) * rate / RATE, np.arange(len(narrow)), narrow)
 
 
 def with_dropout(samples):
@@ -80,6 +84,7 @@ def test_a_hoarse_voice_is_a_finding_and_a_clear_one_is_not(screener):
         ("gap", lambda: with_dropout(sounds.vowel())),
         ("narrow_band", lambda: interpolated(sounds.in_room(sounds.vowel()))),
         ("narrow_band", lambda: interpolated(sounds.hoarse_vowel(0.4))),
+        ("narrow_band", lambda: interpolated(sounds.in_room(sounds.vowel()), 11025)),
         ("too_noisy", lambda: sounds.in_room(sounds.vowel(), snr_db=6)),
         ("too_echoic", lambda: sounds.in_room(echoing(sounds.vowel(2.0, jitter=0.005), 3, -12))),
         ("narrow_band", lambda: low_passed(sounds.in_room(sounds.vowel()), 8000)),
@@ -93,6 +98,12 @@ def test_a_hoarse_voice_is_a_finding_and_a_clear_one_is_not(screener):
 def test_a_bad_recording_is_rejected_with_its_cause(screener, cause, sound):
     result = screen_blocks(screener, [sound().astype(np.float32)])
     assert (result.verdict, result.cause, result.probability) == ("rejected", cause, None)
+
+
+@pytest.mark.parametrize("hertz", [3150, 4700])
+def test_a_filter_that_ends_below_its_rates_limit_is_narrow_band(screener, hertz):
+    faint = cut_off(sounds.vowel(), hertz) + sounds.hiss(RATE, 60)
+    assert screen_blocks(screener, [faint.astype(np.float32)]).cause == "narrow_band"
 
 
 def test_a_dark_voice_is_not_narrow_band(screener):

@@ -15,7 +15,7 @@ EDGE_BANDS, TOP_BAND = (16, 22), 28
 DEEP_DROP_DB, EMPTY_BAND_DB = 34.0, -77.0
 LEAKAGE_DB = -90.0  # what slopes below this is the window's skirt, and not the sound
 SLOPING_DB_A_BAND = 1.0
-FLAT_DB = 3.0
+FLAT_DB, LEDGE_DROP_DB = 3.0, 13.0
 
 
 class Ledge(NamedTuple):
@@ -23,13 +23,18 @@ class Ledge(NamedTuple):
 
     kept_band: int
     floor_band: int
-    least_drop_db: float
     highest_floor_db: float
 
 
-#: A voice seldom sinks into hiss for good by 4.25 kHz, but may just after a formant at 5 kHz. So
-#: the drop of 11 kHz audio must be sharp, or else reach a floor below a microphone's hiss.
-LEDGES = (Ledge(14, 17, 13.0, -66.0), Ledge(20, 22, 16.0, -66.0), Ledge(20, 24, 13.0, -80.0))
+LEDGES = (
+    # Filters may end well short of half the rate, as a telephone's does.
+    Ledge(12, 17, -66.0),
+    Ledge(17, 21, -72.0),
+    # A voice may sink into hiss just after a formant at 5 kHz. So a drop from there must be
+    # sharp, or else reach a floor below a microphone's hiss.
+    Ledge(20, 22, -66.0),
+    Ledge(20, 24, -80.0),
+)
 
 
 def is_narrow_band(spectrum: Floats) -> bool:
@@ -48,4 +53,4 @@ def _has_cliff(levels_db: Floats, edge: int) -> bool:
 def _has_ledge(levels_db: Floats, ledge: Ledge) -> bool:
     floor = levels_db[ledge.floor_band :]
     is_floor = np.ptp(floor) < FLAT_DB and floor.max() < ledge.highest_floor_db
-    return bool(is_floor and levels_db[ledge.kept_band] - floor[0] > ledge.least_drop_db)
+    return bool(is_floor and levels_db[ledge.kept_band] - floor[0] > LEDGE_DROP_DB)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from voxpost.arrays import Floats
+from voxpost.arrays import Array, Floats
 from voxpost.timing import RATE
 
 DROPOUT_BLOCK_SAMPLES = RATE // 200
@@ -14,8 +14,9 @@ PEAK_RANK = 500  # the peak is the highest sample in so many
 PILE_RATIO = 3.0
 
 MIRROR_SAMPLES, MIRROR_FRAMES = 512, 96
-#: The bins on each side of 4 kHz that are compared, and how many make a band.
-NEAREST_BIN, FARTHEST_BIN, MIRROR_BAND_BINS = 3, 99, 8
+#: For each low sample rate, how many bands are compared on each side of its half.
+MIRROR_BANDS = {8000: 12, 11025: 8}
+NEAREST_BIN, MIRROR_BAND_BINS = 3, 8
 #: A voice's own coherence is chance, which falls with the root of the number of frames.
 LEAST_COHERENCE, CHANCE_COHERENCE = 0.4, 2.4
 
@@ -51,14 +52,19 @@ def _pile(ordered: Floats) -> float:
 
 
 def _is_mirrored(core: Floats) -> bool:
-    """Whether the treble is an image of what lies under 4 kHz, as a crude upsampler leaves it.
-
-    The phases of a frequency and of its image then add up to the same angle in every frame.
-    """
+    """Whether the treble is an image of what lies under it, as a crude upsampler leaves it."""
     frames = sliding_window_view(core, MIRROR_SAMPLES)[:: MIRROR_SAMPLES // 2][:MIRROR_FRAMES]
     spectra = np.fft.rfft(frames * np.hanning(MIRROR_SAMPLES))
-    middle, offsets = MIRROR_SAMPLES // 4, np.arange(NEAREST_BIN, FARTHEST_BIN)
-    pairs = spectra[:, middle - offsets] * spectra[:, middle + offsets]
-    phases = (pairs / (np.abs(pairs) + 1e-30)).reshape(len(frames), -1, MIRROR_BAND_BINS)
-    coherence = np.abs(phases.mean(axis=(0, 2))).max()
+    coherence = max(_image_coherence(spectra, rate) for rate in MIRROR_BANDS)
     return bool(coherence > max(LEAST_COHERENCE, CHANCE_COHERENCE / np.sqrt(len(frames))))
+
+
+def _image_coherence(spectra: Array, rate: int) -> float:
+    """The phases of a frequency and of its image add up to that of a tone at the old rate."""
+    rate_bin = round(rate / RATE * MIRROR_SAMPLES)
+    below = rate_bin // 2 - NEAREST_BIN - np.arange(MIRROR_BANDS[rate] * MIRROR_BAND_BINS)
+    pairs = spectra[:, below] * spectra[:, rate_bin - below]
+    phases = (pairs / (np.abs(pairs) + 1e-30)).reshape(len(spectra), -1, MIRROR_BAND_BINS)
+    starts_s = np.arange(len(spectra)) * (MIRROR_SAMPLES // 2 / RATE)
+    tone = np.exp(-2j * np.pi * rate * starts_s)
+    return float(np.abs(tone @ phases.mean(axis=2)).max() / len(spectra))
