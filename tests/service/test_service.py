@@ -4,7 +4,9 @@ import json
 import socket
 import subprocess
 import sys
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +21,11 @@ from voxpost.errors import VoxpostError
 from voxpost.service.client import open_service, service_status
 from voxpost.service.database import open_database, transaction
 from voxpost.service.leds import CUE_COLOURS, DARK, apa102_frame
-from voxpost.service.paths import calibration_path, state_folder, vowels_folder
+from voxpost.service.loop import local_service
+from voxpost.service.paths import calibration_path, database_path, state_folder, vowels_folder
 from voxpost.service.quota import archived_files
+from voxpost.service.setup import load_setup
+from voxpost.service.store import Store
 from voxpost.timing import RATE
 
 pytestmark = pytest.mark.native
@@ -31,6 +36,15 @@ VERDICTS = ("typical", "refer", "unsure")
 @pytest.fixture
 def microphone(fake_microphone):
     return fake_microphone(speed=3, patient=True)
+
+
+def has_only_local_sockets(service):
+    """False too, for a moment, if a client's socket closes while we look."""
+    with suppress(FileNotFoundError):
+        links = [str(fd.readlink()) for fd in Path(f"/proc/{service.process.pid}/fd").iterdir()]
+        local = Path("/proc/net/unix").read_text().split()
+        return all(link[8:-1] in local for link in links if link.startswith("socket:"))
+    return False
 
 
 def test_by_default_a_bystander_leaves_no_verdict_no_audio_and_no_port(microphone, start_service):
@@ -47,13 +61,7 @@ def test_by_default_a_bystander_leaves_no_verdict_no_audio_and_no_port(microphon
         "end",
     ]
     assert "verdict" not in json.dumps(heard)
-    links = [
-        str(fd.readlink())
-        for fd in Path(f"/proc/{service.process.pid}/fd").iterdir()
-        if fd.exists()
-    ]
-    local = Path("/proc/net/unix").read_text().split()
-    assert all(link[8:-1] in local for link in links if link.startswith("socket:"))
+    wait_until(lambda: has_only_local_sockets(service))
     assert service.stop() == 0
     assert rows("SELECT * FROM results") == []
     assert [path.name for path in state_folder().iterdir()] == ["results.db"]
@@ -74,6 +82,18 @@ def test_an_unattended_result_names_its_origin_and_stays_out_of_the_log(micropho
     assert 0 < time.monotonic() - result["monotonic_s"] < 60
     assert 2.5 < soundfile.info(vowels_folder() / take["audio"]).duration < 4.5
     assert not any(word in service.log for word in VERDICTS)
+
+
+def test_it_is_not_running_until_its_store_has_been_checked(microphone, settings_file, monkeypatch):
+    settings_file.write_text(ANY_CLOCK)
+    disk_answers, check = threading.Event(), Store.check
+    monkeypatch.setattr(Store, "check", lambda store: disk_answers.wait(60) and check(store))
+    with local_service(load_setup()) as service:
+        wait_until(lambda: service.capture.status.state == "running")
+        early = service_status(60)["state"]
+        disk_answers.set()
+        wait_until(lambda: service_status(60)["state"] == "running")
+        assert (early, database_path().exists()) == ("starting", True)
 
 
 def test_a_result_is_announced_only_after_its_commit(microphone, start_service):
@@ -124,7 +144,9 @@ def test_a_new_calibration_turns_the_bearings_and_is_named_in_results(microphone
     assert json.loads(rows("SELECT * FROM results")[0]["calibration"])["offset_deg"] == 90
 
 
-def test_the_archive_keeps_speech_and_not_the_quiet(microphone, start_service):
+def test_the_archive_keeps_speech_and_not_the_quiet(fake_microphone, start_service):
+    # In real time, because a second's backlog would shed the archive.
+    microphone = fake_microphone(patient=True)
     service = start_service(f"{ANY_CLOCK}[archive]\nkeep_speech = true\nfree_floor_mib = 32")
     microphone.play(np.concatenate([quiet(4), talk(), quiet(4)]))
     microphone.wait_until_played()

@@ -1,13 +1,14 @@
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing
 
 import pytest
 
 from voxpost.service import machine, quota, store
-from voxpost.service.database import StoreError, open_database, scrub
+from voxpost.service.database import StoreError, create_database, open_database, scrub
 from voxpost.service.machine import Disk
 from voxpost.service.paths import (
     archive_folder,
@@ -46,6 +47,17 @@ def opened():
 def test_reading_an_empty_store_creates_nothing():
     assert subjects() == []
     assert not list(state_folder().iterdir())
+
+
+def test_a_command_waits_for_whoever_is_creating_the_database():
+    create_database(database_path())
+    with closing(sqlite3.connect(database_path(), check_same_thread=False)) as first:
+        first.execute("BEGIN IMMEDIATE")
+        (finishing := threading.Timer(0.3, first.rollback)).start()
+        try:
+            assert subjects() == []
+        finally:
+            finishing.join()
 
 
 def test_each_commit_is_synced_and_a_reader_does_not_block_it(opened):

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -108,7 +109,20 @@ def _configure(connection: sqlite3.Connection, path: Path | None) -> None:
         raise StoreError("store_error", f"{path}: was written by a newer Voxpost; upgrade this one")
     if version == 0:
         schema = Path(__file__).with_name("schema.sql").read_text()
+        _start_log(connection)
         connection.executescript(
-            f"PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {schema}"
-            f"PRAGMA user_version = {SCHEMA_VERSION}; COMMIT"
+            f"BEGIN IMMEDIATE; {schema}PRAGMA user_version = {SCHEMA_VERSION}; COMMIT"
         )
+
+
+def _start_log(connection: sqlite3.Connection) -> None:
+    """SQLite does not wait for this lock by itself, and another first opener may hold it."""
+    deadline_s = time.monotonic() + LOCK_TIMEOUT_S
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL").fetchone()
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline_s:
+                raise
+        time.sleep(0.02)

@@ -43,6 +43,8 @@ class Desk:
         self.sessions = Sessions(self)
         self.session_snapshot: Message | None = None
         self.under_voltage = False
+        #: The store has had its first check, so its state means something.
+        self.ready = False
         self._service = service
         self._jobs: queue.Queue[Callable[[], object] | None] = queue.Queue(MAX_WAITING_JOBS)
         self._thread = threading.Thread(target=self._run, name="desk", daemon=True)
@@ -101,6 +103,7 @@ class Desk:
         try:
             with closing(self.store):
                 self._attempt(self._upkeep)
+                self.ready = True
                 while (job := self._next_job()) is not None:
                     self._attempt(job)
                     self._attempt(self._upkeep)

@@ -83,7 +83,10 @@ class Service:
         self._jobs.put(job)
 
     def state(self) -> tuple[str, str]:
-        return overall_state(self.capture.status, self.desk.store, self._snapshot["faults"])
+        capture = self.capture.status
+        if capture.state == "running" and not self.desk.ready:
+            return "starting", ""
+        return overall_state(capture, self.desk.store, self._snapshot["faults"])
 
     def status(self) -> Message:
         """Safe from any thread, and never waits for one. It holds no earlier result."""
