@@ -96,7 +96,7 @@ def test_calibrate_says_when_a_line_is_the_trouble(
 
 
 def test_live_calibration_reaches_the_running_service(fake_microphone, start_service):
-    microphone = fake_microphone(speed=4)
+    microphone = fake_microphone(speed=4, patient=True)
     service = start_service(ANY_CLOCK)
     command = [*VOXPOST, "calibrate", "--seconds", "4"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

@@ -81,8 +81,8 @@ def test_the_operators_demonstration_is_never_scored(clinic):
     clinic.microphone.play(vowel(OPERATOR_DEG))
     next_event(clinic.events, "vowel", phase="wrong_bearing")
     assert rows("SELECT * FROM takes") == []
-    clinic.microphone.play(vowel())
     with subject_answering(clinic.microphone, [vowel()] * 2):
+        clinic.microphone.play(vowel())
         assert clinic.until("end")["ending"] == "done"
     assert counted_bearings() == pytest.approx([SUBJECT_DEG] * 3, abs=10)
     (result,) = rows("SELECT * FROM results")

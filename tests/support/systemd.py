@@ -75,7 +75,9 @@ def _new_user_namespace(stack):
 def _init_of(parent):
     assert parent.poll() is None, "systemd did not boot"
     child = Path(f"/proc/{parent.pid}/task/{parent.pid}/children").read_text().strip()
-    return child and Path(f"/proc/{child}/root/run/systemd/private").exists() and child
+    # Until the child has become systemd, its root may still be this machine's.
+    booted = child and Path(f"/proc/{child}/comm").read_text() == "systemd\n"
+    return booted and Path(f"/proc/{child}/root/run/systemd/private").exists() and child
 
 
 def _run_inside(init, command, check):
