@@ -83,10 +83,8 @@ class Service:
         self._jobs.put(job)
 
     def state(self) -> tuple[str, str]:
-        capture = self.capture.status
-        if capture.state == "running" and not self.desk.ready:
-            return "starting", ""
-        return overall_state(capture, self.desk.store, self._snapshot["faults"])
+        store = self.desk.store if self.desk.ready else None
+        return overall_state(self.capture.status, store, self._snapshot["faults"])
 
     def status(self) -> Message:
         """Safe from any thread, and never waits for one. It holds no earlier result."""

@@ -15,11 +15,13 @@ ADVICE = {
 
 
 def overall_state(
-    capture: CaptureStatus, store: Store, faults: list[str | None]
+    capture: CaptureStatus, store: Store | None, faults: list[str | None]
 ) -> tuple[str, str]:
-    """The worst thing that is so, and why."""
+    """The worst thing that is so, and why. `store` is None until it has been checked."""
     if capture.state != "running":
         return capture.state, capture.reason
+    if store is None:
+        return "starting", ""
     if store.state != "ok":
         return store.state, store.reason
     if SILENT in faults:
