@@ -31,13 +31,9 @@ def low_passed(samples, rate):
     return resample(resample(samples, RATE, rate), rate, RATE)
 
 
-def gently_low_passed(samples):
-    """As by a short resampling filter for 11 kHz, which lets some of the next 500 Hz by."""
-    return signal.lfilter(signal.firwin(47, 5500, window=("kaiser", 9), fs=RATE), 1, samples)
-
-
-def cut_off(samples, hertz):
-    return signal.lfilter(signal.firwin(127, hertz, window=("kaiser", 9), fs=RATE), 1, samples)
+def cut_off(samples, hertz, taps=127):
+    """With 47 taps it is like a short resampling filter, which lets some of the next 500 Hz by."""
+    return signal.lfilter(signal.firwin(taps, hertz, window=("kaiser", 9), fs=RATE), 1, samples)
 
 
 def interpolated(samples, rate=8000):
@@ -90,7 +86,7 @@ def test_a_hoarse_voice_is_a_finding_and_a_clear_one_is_not(screener):
         ("narrow_band", lambda: low_passed(sounds.in_room(sounds.vowel()), 8000)),
         ("narrow_band", lambda: low_passed(sounds.in_room(sounds.vowel()), 11025)),
         ("narrow_band", lambda: low_passed(sounds.vowel(), 8000) + sounds.hiss(RATE, 58)),
-        ("narrow_band", lambda: gently_low_passed(dark_vowel(3000)) + sounds.hiss(RATE, 67)),
+        ("narrow_band", lambda: cut_off(dark_vowel(3000), 5500, 47) + sounds.hiss(RATE, 67)),
         ("narrow_band", lambda: low_passed(sounds.hoarse_vowel(), 11025) + sounds.hiss(RATE, 58)),
         ("narrow_band", lambda: low_passed(sounds.in_room(sounds.hoarse_vowel()), 8000)),
     ],

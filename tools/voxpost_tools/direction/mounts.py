@@ -87,8 +87,9 @@ class Mount:
         way_m = np.linalg.norm(arriving_m) + thing.radius_m
         cosines = (self._positions_m - thing.place_m) @ arriving_m / paths_m / way_m
         size = 1j * WAVENUMBERS * thing.radius_m
-        strength = thing.radius_m * np.outer(thing.even + thing.onward * cosines, size / (1 + size))
-        return np.asarray(strength * size / (1 + size) * _spread(way_m) * _spread(paths_m))
+        high_pass = (size / (1 + size)) ** 2
+        strength = thing.radius_m * np.outer(thing.even + thing.onward * cosines, high_pass)
+        return np.asarray(strength * _spread(way_m) * _spread(paths_m))
 
     def _paths_m(self, place_m: Floats) -> Floats:
         return np.asarray(np.linalg.norm(self._positions_m - place_m, axis=1))
