@@ -15,7 +15,7 @@ from tests.support.commands import VOXPOST, records, voxpost
 from tests.support.operator import subject_answering
 from tests.support.service import ANY_CLOCK
 from tests.support.sounds import held_vowel, quiet, talk
-from voxpost.service.paths import state_folder
+from voxpost.settings.paths import state_folder
 
 pytestmark = pytest.mark.native
 

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from voxpost.errors import VoxpostError
+    from voxpost.base.errors import VoxpostError
     from voxpost.sparse.coder import SparseCoder
     from voxpost.sparse.dictionary import speech_dictionary
     from voxpost.voice.gsts import gsts
@@ -15,7 +15,7 @@ __all__ = ["SparseCoder", "VoxpostError", "gsts", "speech_dictionary"]
 # Loaded on first use, so that a command that needs no numpy does not pay for it.
 _HOMES = {
     "SparseCoder": "voxpost.sparse.coder",
-    "VoxpostError": "voxpost.errors",
+    "VoxpostError": "voxpost.base.errors",
     "gsts": "voxpost.voice.gsts",
     "speech_dictionary": "voxpost.sparse.dictionary",
 }

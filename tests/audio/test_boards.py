@@ -5,8 +5,8 @@ from voxpost.audio.boards import board_names, load_board, load_board_file
 from voxpost.audio.clock import RateMeter
 from voxpost.audio.detection import NoBoardError, detect_board
 from voxpost.audio.rotation import Derotator
-from voxpost.errors import VoxpostError
-from voxpost.timing import HOP_SAMPLES, RATE
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import HOP_SAMPLES, RATE
 
 PAIR = "microphones = [[0, 0, 0], [0.1, 0, 0]]\n"
 LOOK_ALIKES = ({"matrix-creator", "matrix-voice"}, {"respeaker-4mic-linear", "respeaker-6mic"})

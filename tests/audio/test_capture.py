@@ -9,7 +9,7 @@ from voxpost.audio import capture as capture_module
 from voxpost.audio.boards import board_names, load_board
 from voxpost.audio.capture import Block, Capture, CaptureStatus, Gap
 from voxpost.audio.mixer import set_mixer
-from voxpost.timing import RATE
+from voxpost.base.timing import RATE
 
 
 @contextmanager

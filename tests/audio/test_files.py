@@ -11,10 +11,10 @@ import soundfile
 
 from voxpost.audio.files import AudioFile, read_mono
 from voxpost.audio.writing import audio_writer
-from voxpost.errors import VoxpostError, VoxpostWarning
-from voxpost.timing import RATE
+from voxpost.base.errors import VoxpostError, VoxpostWarning
+from voxpost.base.timing import RATE
 
-pytestmark = pytest.mark.filterwarnings("error::voxpost.errors.VoxpostWarning")
+pytestmark = pytest.mark.filterwarnings("error::voxpost.base.errors.VoxpostWarning")
 
 INNER = slice(400, -400)  # resamplers and codecs ring at the ends
 

@@ -1,7 +1,7 @@
 import pytest
 
 from voxpost.audio.geometry import degrees_apart, load_array
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
 
 PAIR = "microphones = [\n[-0.03, 0, 0],\n[0.03, 0, 0],\n]\n"
 

@@ -6,7 +6,7 @@ from voxpost.audio.boards import load_board
 from voxpost.audio.geometry import MicrophoneArray
 from voxpost.audio.health import ChannelHealth
 from voxpost.audio.hops import HopCutter
-from voxpost.fixtures import Sound
+from voxpost.selftest.fixtures import Sound
 
 FAN = Sound("machine", "fan", 0, 4, 30)
 TALKER = Sound("talker", "talker", 0.5, 3, 200)

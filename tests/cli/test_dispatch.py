@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from tests.support.commands import VOXPOST
+from voxpost.base.errors import VoxpostError
 from voxpost.cli import commands
 from voxpost.cli.batch import run_batch
 from voxpost.cli.main import main
-from voxpost.errors import VoxpostError
 
 NAMES = sorted(path.stem for path in Path(commands.__path__[0]).glob("[a-z]*.py"))
 

@@ -12,7 +12,7 @@ from tests.support.operator import subject_answering
 from tests.support.service import ANY_CLOCK, rows
 from tests.support.sounds import held_vowel, talk
 from tests.support.terminal import in_terminal
-from voxpost.cli.watch_view import compass
+from voxpost.cli.views.watch import compass
 
 VOWEL = ("respeaker-4mic", 60, 1.5)
 

@@ -8,8 +8,8 @@ import pytest
 from tests.support.commands import voxpost
 from tests.support.operator import HIGH, LOW, command, stored_session
 from voxpost.report.exports import spreadsheet_text
-from voxpost.service.database import open_database
-from voxpost.service.paths import database_path, state_folder
+from voxpost.settings.paths import database_path, state_folder
+from voxpost.store.database import open_database
 from voxpost_tools.simulation.results import multiply
 
 pytestmark = pytest.mark.native

@@ -15,8 +15,8 @@ from tests.support.scenes import BOARD, scene
 from voxpost.audio.boards import load_board_file
 from voxpost.audio.files import read_mono
 from voxpost.audio.geometry import degrees_apart
-from voxpost.service.paths import database_path, state_folder
-from voxpost.timing import RATE
+from voxpost.base.timing import RATE
+from voxpost.settings.paths import database_path, state_folder
 
 pytestmark = pytest.mark.native
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.operator import HIGH, command, plant, stored_session
 from voxpost.cli.main import main
-from voxpost.service.paths import database_path
+from voxpost.settings.paths import database_path
 
 pytestmark = pytest.mark.native
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from voxpost.audio.geometry import MicrophoneArray
 from voxpost.audio.hops import whole_hops
+from voxpost.base.timing import HOP_S, RATE
+from voxpost.direction.estimator import Models
 from voxpost.direction.geometry import unit_vectors
-from voxpost.direction.listener import Models
 from voxpost.direction.locator import Locator
 from voxpost.direction.stage import DirectionStage
-from voxpost.timing import HOP_S, RATE
 from voxpost_tools.simulation import voices
 from voxpost_tools.simulation.rooms import Room, reverberate
 

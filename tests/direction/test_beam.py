@@ -3,11 +3,11 @@ import pytest
 from scipy import signal
 
 from tests.direction.scenes import HISS, RING, heard, hops, new_stage, talk, with_hiss
-from voxpost.arrays import decibels
+from voxpost.base.arrays import decibels
+from voxpost.base.timing import RATE
 from voxpost.direction.beam import delay_and_sum
 from voxpost.direction.calibration import Calibration
 from voxpost.direction.stage import Bearing, DirectionOptions
-from voxpost.timing import RATE
 from voxpost_tools.simulation import noises
 from voxpost_tools.simulation.rooms import DIRECT_SAMPLE
 

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from voxpost.audio.geometry import degrees_apart
+from voxpost.base.errors import VoxpostError
 from voxpost.direction.calibration import (
     Calibration,
     fit_calibration,
     load_calibration,
     save_calibration,
 )
-from voxpost.errors import VoxpostError
 
 
 @pytest.mark.parametrize("seed", range(20))

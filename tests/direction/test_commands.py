@@ -13,10 +13,10 @@ from tests.support.commands import VOXPOST, records, the_one_complaint, voxpost
 from tests.support.rates import resample
 from tests.support.service import ANY_CLOCK
 from voxpost.audio.geometry import degrees_apart
+from voxpost.base.resources import data_path
+from voxpost.base.timing import RATE
 from voxpost.direction.calibration import load_calibration
-from voxpost.resources import data_path
-from voxpost.service.paths import calibration_path
-from voxpost.timing import RATE
+from voxpost.settings.paths import calibration_path
 
 pytestmark = pytest.mark.native
 

@@ -6,7 +6,7 @@ import pytest
 from tests.direction.scenes import RING, hops, models, talk
 from voxpost.direction import frontend, network
 from voxpost.direction.geometry import Layout
-from voxpost.direction.hearing import Hearing
+from voxpost.direction.noise_tracker import Hearing
 from voxpost.direction.planes import MAP_NAMES, Steering
 
 LAYOUT = Layout(RING)

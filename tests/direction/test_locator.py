@@ -6,11 +6,11 @@ from scipy import signal
 
 from tests.direction.scenes import LEVEL, LINE, RING, SQUARE, heard, locate, models, talk, with_hiss
 from voxpost.audio.geometry import MicrophoneArray, degrees_apart
-from voxpost.direction import speech
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
+from voxpost.direction import vad
 from voxpost.direction.geometry import Layout, unit_vectors
 from voxpost.direction.locator import Locator
-from voxpost.errors import VoxpostError
-from voxpost.timing import RATE
 from voxpost_tools.simulation import noises, voices
 
 ARRAYS = {
@@ -162,7 +162,7 @@ def test_a_doubtful_sound_is_a_talker_only_if_nothing_else_stirred(monkeypatch, 
     def judge(detector, _):
         log_odds = next(script)
         detector.stirred = log_odds is not None
-        return log_odds or speech.STILL_LOG_ODDS
+        return log_odds or vad.STILL_LOG_ODDS
 
-    monkeypatch.setattr(speech.SpeechDetector, "judge", judge)
+    monkeypatch.setattr(vad.SpeechDetector, "judge", judge)
     assert (locate(talk(75, talk_s=0.5)) is not None) == located

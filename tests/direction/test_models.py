@@ -8,13 +8,13 @@ import pytest
 from tests.direction.scenes import RING, SQUARE, heard, talk, with_hiss
 from voxpost.audio.files import read_mono
 from voxpost.audio.geometry import MicrophoneArray, degrees_apart
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
 from voxpost.direction import network
-from voxpost.direction.listener import Models
+from voxpost.direction.estimator import Models
 from voxpost.direction.locator import Locator
 from voxpost.direction.stage import DirectionOptions
-from voxpost.errors import VoxpostError
-from voxpost.inference import Model
-from voxpost.timing import RATE
+from voxpost.inference.model import Model
 from voxpost_tools.simulation import noises
 
 FIRST_RELEASE = Path(__file__).parent / "stored" / "planes_1.tflite"

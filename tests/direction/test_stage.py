@@ -3,13 +3,13 @@ import pytest
 
 from tests.direction.scenes import RING, SQUARE, events, heard, hops, new_stage, talk
 from voxpost.audio.geometry import degrees_apart
-from voxpost.direction import listener
+from voxpost.base.timing import RATE
+from voxpost.direction import estimator
 from voxpost.direction.calibration import Calibration
+from voxpost.direction.histogram import Tally
 from voxpost.direction.network import Estimate
 from voxpost.direction.stage import DirectionOptions
-from voxpost.direction.tally import Tally
 from voxpost.direction.tracker import MAX_TRACKS, TRACK_LIFE_S, Tracker
-from voxpost.timing import RATE
 from voxpost_tools.simulation import noises, voices
 
 
@@ -91,7 +91,7 @@ def test_a_gap_ends_every_track():
 @pytest.mark.parametrize("hold", [True, False])
 def test_only_a_held_vowel_may_stay_steady_for_long(rng, hold):
     stage = new_stage()
-    for hop in hops(heard(voices.vowel(rng, 1.2 * listener.MACHINE_HOPS * 0.096), 45, start_s=1)):
+    for hop in hops(heard(voices.vowel(rng, 1.2 * estimator.MACHINE_HOPS * 0.096), 45, start_s=1)):
         stage.process(hop, hold=hold)
     assert stage.speech == hold
 

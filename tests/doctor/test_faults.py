@@ -11,9 +11,10 @@ from tests.support.microphone import wait_until
 from tests.support.operator import HIGH, command, plant, stored_session
 from tests.support.service import ANY_CLOCK
 from tests.support.sounds import quiet, talk
-from voxpost.resources import data_path
-from voxpost.service import machine, paths
-from voxpost.timing import RATE
+from voxpost.base import machine
+from voxpost.base.resources import data_path
+from voxpost.base.timing import RATE
+from voxpost.settings import paths
 
 pytestmark = pytest.mark.native
 

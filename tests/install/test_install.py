@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from voxpost.audio.boards import board_names
+from voxpost.base.resources import data_path
 from voxpost.cli.main import main
 from voxpost.install import program
-from voxpost.resources import data_path
-from voxpost.service.settings import load_settings
+from voxpost.settings.schema import load_settings
 
 pytestmark = [
     pytest.mark.native,

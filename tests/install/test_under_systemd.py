@@ -33,7 +33,7 @@ WatchdogSec=4
 RestartSec=0.2
 """
 LIST_RESULTS = """/opt/voxpost/bin/python -c "
-from voxpost.service.database import open_database
+from voxpost.store.database import open_database
 with open_database() as database:
     print(*(row['verdict'] for row in database.execute('SELECT * FROM results')))"
 """

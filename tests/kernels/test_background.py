@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from voxpost.arrays import decibels
-from voxpost.errors import VoxpostError
+from voxpost.base.arrays import decibels
+from voxpost.base.errors import VoxpostError
 from voxpost.kernels.background import BackgroundTracker
 
 pytestmark = pytest.mark.usefixtures("each_isa")

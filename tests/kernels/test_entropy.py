@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
 from voxpost.kernels.entropy import LEVELS, MAX_VALUE, pack_codes, unpack_codes
 
 pytestmark = pytest.mark.usefixtures("each_isa")

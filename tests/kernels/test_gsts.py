@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
 from voxpost.kernels.gsts import spectral_changes
 
 POLES = np.linspace(0.97, 0.8, 8) * np.exp(1j * np.linspace(0.1, 2.8, 8))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
 from voxpost.kernels.lasso import lasso
 from voxpost.sparse.dictionary import unit_rows
 

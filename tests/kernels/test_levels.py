@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
 from voxpost.kernels.levels import channel_levels
 
 

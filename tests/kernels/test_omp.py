@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
 from voxpost.kernels.omp import MAX_ATOMS, PackedDictionary
 
 pytestmark = pytest.mark.usefixtures("each_isa")

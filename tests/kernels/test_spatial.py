@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
 from voxpost.kernels import native, spatial
 from voxpost.kernels.spatial import BANDS, CUES, PLACES, SNAPSHOTS, STEERED
 

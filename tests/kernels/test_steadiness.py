@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.kernels import native
 from voxpost.kernels.steadiness import Steadiness
-from voxpost.timing import HOP_SAMPLES, RATE
 
 TIME_S = np.arange(9 * HOP_SAMPLES) / RATE
 HARMONICS = sum(np.sin(2 * np.pi * 200 * k * TIME_S) / k for k in range(1, 15))

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 from tests.support.operator import HIGH, LOW, command, stored_session
-from voxpost.service.database import open_database
-from voxpost.service.paths import vowels_folder
+from voxpost.settings.paths import vowels_folder
+from voxpost.store.database import open_database
 from voxpost_tools.simulation.results import multiply
 
 pytestmark = pytest.mark.native

@@ -19,13 +19,13 @@ from tests.support.sounds import held_vowel, quiet, talk
 from voxpost.audio.boards import load_board
 from voxpost.audio.files import read_mono
 from voxpost.audio.geometry import MicrophoneArray
-from voxpost.fixtures import Fixture, Recording, Sound, Truth, load_fixture, write_fixture
-from voxpost.inference import Network
+from voxpost.base.resources import data_path
+from voxpost.base.timing import RATE
+from voxpost.inference.model import Network
 from voxpost.kernels import native
-from voxpost.resources import data_path
 from voxpost.selftest import kernels, suite
-from voxpost.service import paths
-from voxpost.timing import RATE
+from voxpost.selftest.fixtures import Fixture, Recording, Sound, Truth, load_fixture, write_fixture
+from voxpost.settings import paths
 
 pytestmark = pytest.mark.native
 

@@ -3,12 +3,12 @@ import pytest
 import soundfile
 
 from tests.support.microphone import wait_until
-from voxpost.events import BeamAudio
+from voxpost.base.timing import HOP_S, HOP_SAMPLES
+from voxpost.pipeline.events import BeamAudio
 from voxpost.service import archive as archive_module
 from voxpost.service.archive import MARGIN_HOPS, Archive
-from voxpost.service.quota import MIB, archived_files
-from voxpost.service.settings import ArchiveSettings
-from voxpost.timing import HOP_S, HOP_SAMPLES
+from voxpost.settings.schema import ArchiveSettings
+from voxpost.store.quota import MIB, archived_files
 
 pytestmark = pytest.mark.native
 

@@ -9,12 +9,12 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from tests.support.microphone import wait_until
-from voxpost.errors import VoxpostError
-from voxpost.service import protocol
+from voxpost.base.errors import VoxpostError
+from voxpost.service import wire
 from voxpost.service.client import Client, NotRunningError, service_status
 from voxpost.service.control import AlreadyRunningError, control_socket
 from voxpost.service.hub import Hub
-from voxpost.service.paths import runtime_folder
+from voxpost.settings.paths import runtime_folder
 
 pytestmark = pytest.mark.native
 
@@ -34,7 +34,7 @@ def hub():
 
 def connect():
     connection = socket.socket(socket.AF_UNIX)
-    with protocol.socket_address(runtime_folder()) as address:
+    with wire.socket_address(runtime_folder()) as address:
         connection.connect(address)
     connection.settimeout(30)
     return connection
@@ -56,7 +56,7 @@ def test_a_request_gets_its_reply_or_its_refusal(hub):
 
 def test_a_stale_socket_means_no_service_and_does_not_block_the_next():
     assert service_status() is None
-    with socket.socket(socket.AF_UNIX) as stale, protocol.socket_address(runtime_folder()) as name:
+    with socket.socket(socket.AF_UNIX) as stale, wire.socket_address(runtime_folder()) as name:
         stale.bind(name)
     assert service_status() is None
     with control_socket(echo, Hub()):
@@ -73,7 +73,7 @@ def test_the_socket_works_in_a_deep_folder_and_is_closed_to_others(tmp_path, mon
     monkeypatch.setenv("VOXPOST_STATE", str(tmp_path / ("deep " * 40)))
     with control_socket(echo, Hub()):
         assert service_status()
-        assert (runtime_folder() / protocol.SOCKET_NAME).stat().st_mode & 0o077 == 0
+        assert (runtime_folder() / wire.SOCKET_NAME).stat().st_mode & 0o077 == 0
 
 
 def test_subscribers_get_their_topics_in_order_until_the_service_stops():
@@ -113,14 +113,14 @@ def test_a_slow_viewer_skips_snapshots_and_stays(hub):
 def test_a_long_request_is_refused_at_the_limit(hub):
     assert "limit of 64 KiB" in exchange(b"x" * 10_000_000)["error"]
     with pytest.raises(VoxpostError, match="limit of 64 KiB"):
-        Client().request("echo", notes="x" * protocol.MAX_REQUEST_BYTES)
+        Client().request("echo", notes="x" * wire.MAX_REQUEST_BYTES)
     assert Client().request("echo", notes="x" * 65_000)
 
 
 def test_clients_past_the_limit_are_refused_until_the_silent_ones_time_out(hub, monkeypatch):
-    monkeypatch.setattr(protocol, "REQUEST_TIMEOUT_S", 3)
+    monkeypatch.setattr(wire, "REQUEST_TIMEOUT_S", 3)
     with ExitStack() as stack:
-        silent = [stack.enter_context(connect()) for _ in range(protocol.MAX_CLIENTS)]
+        silent = [stack.enter_context(connect()) for _ in range(wire.MAX_CLIENTS)]
         with pytest.raises(VoxpostError, match="limit of 32 clients"):
             Client().status()
         assert all(connection.recv(1) == b"" for connection in silent)
@@ -129,7 +129,7 @@ def test_clients_past_the_limit_are_refused_until_the_silent_ones_time_out(hub, 
 
 
 def test_a_frozen_service_is_reported_not_waited_for():
-    with socket.socket(socket.AF_UNIX) as frozen, protocol.socket_address(runtime_folder()) as name:
+    with socket.socket(socket.AF_UNIX) as frozen, wire.socket_address(runtime_folder()) as name:
         frozen.bind(name)
         frozen.listen()
         with pytest.raises(VoxpostError, match="does not answer") as caught:
@@ -177,7 +177,7 @@ def test_fuzzed_requests_each_get_one_answer(hub, caplog):
 
 
 def test_the_client_loads_no_numpy():
-    check = "import sys, voxpost.service.client, voxpost.service.database, voxpost.service.settings"
+    check = "import sys, voxpost.service.client, voxpost.store.database, voxpost.settings.schema"
     subprocess.run(
         [sys.executable, "-c", f"{check}; assert 'numpy' not in sys.modules"], check=True
     )

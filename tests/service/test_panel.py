@@ -6,7 +6,7 @@ from tests.support.microphone import wait_until
 from voxpost.audio.boards import load_board
 from voxpost.service.leds import CUE_COLOURS, DARK, FAULT, TALKER, Display, apa102_frame
 from voxpost.service.panel import Panel
-from voxpost.service.settings import PanelSettings
+from voxpost.settings.schema import PanelSettings
 
 RING = load_board("respeaker-6mic").panel
 

@@ -16,17 +16,17 @@ import soundfile
 from tests.support.microphone import wait_until
 from tests.support.service import ANY_CLOCK, UNATTENDED, next_event, rows
 from tests.support.sounds import held_vowel, quiet, talk
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
 from voxpost.direction.calibration import Calibration, save_calibration
-from voxpost.errors import VoxpostError
 from voxpost.service.client import open_service, service_status
-from voxpost.service.database import open_database, transaction
 from voxpost.service.leds import CUE_COLOURS, DARK, apa102_frame
 from voxpost.service.loop import local_service
-from voxpost.service.paths import calibration_path, database_path, state_folder, vowels_folder
-from voxpost.service.quota import archived_files
-from voxpost.service.setup import load_setup
-from voxpost.service.store import Store
-from voxpost.timing import RATE
+from voxpost.settings.paths import calibration_path, database_path, state_folder, vowels_folder
+from voxpost.settings.setup import load_setup
+from voxpost.store.database import open_database, transaction
+from voxpost.store.quota import archived_files
+from voxpost.store.writer import Store
 
 pytestmark = pytest.mark.native
 

@@ -17,9 +17,9 @@ import pytest
 from tests.support.microphone import wait_until
 from tests.support.service import ANY_CLOCK, UNATTENDED, next_event, rows
 from tests.support.sounds import held_vowel, quiet, talk
-from voxpost.errors import VoxpostError
-from voxpost.service.desk import HOUSEKEEPING_S
-from voxpost.service.paths import state_folder
+from voxpost.base.errors import VoxpostError
+from voxpost.service.worker import HOUSEKEEPING_S
+from voxpost.settings.paths import state_folder
 
 pytestmark = pytest.mark.native
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from voxpost.errors import VoxpostError
-from voxpost.sparse import cosines, packets
-from voxpost.sparse.decoder import LONGEST_FILL_S, Decoder, Loss
-from voxpost.sparse.encoder import Encoder, Target
-from voxpost.timing import RATE
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
+from voxpost.sparse.codec import mdct, packets
+from voxpost.sparse.codec.decoder import LONGEST_FILL_S, Decoder, Loss
+from voxpost.sparse.codec.encoder import Encoder, Target
 
 PACKET = packets.packet_samples(RATE)
 
@@ -46,15 +46,15 @@ def whole(parts):
 
 def test_every_tiling_is_an_orthonormal_basis():
     levels = np.array([0, 0, 1, 1, 2, 2, 2, 2] + [3] * 8 + [4] * 16)
-    basis = np.array([cosines.analyse(row, levels, 4) for row in np.eye(128)])
+    basis = np.array([mdct.analyse(row, levels, 4) for row in np.eye(128)])
     assert basis @ basis.T == pytest.approx(np.eye(128), abs=1e-5)
-    assert cosines.synthesise(basis[37], levels, 4) == pytest.approx(np.eye(128)[37], abs=1e-5)
+    assert mdct.synthesise(basis[37], levels, 4) == pytest.approx(np.eye(128)[37], abs=1e-5)
 
 
 def test_a_click_gets_short_blocks_and_a_tone_long_ones():
     samples = np.sin(0.3 * np.arange(4096)) * (np.arange(4096) < 3072)
     samples[3500] = 10
-    levels = cosines.sparsest_tiling(cosines.in_every_length(samples, 64), 0.1, 64)
+    levels = mdct.sparsest_tiling(mdct.in_every_length(samples, 64), 0.1, 64)
     assert (levels[3500 // 64], levels[1500 // 64] >= 3) == (0, True)
 
 

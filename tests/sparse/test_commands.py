@@ -8,8 +8,8 @@ import pytest
 import soundfile
 
 from tests.support.rates import resample
+from voxpost.base.timing import RATE
 from voxpost.cli.main import main
-from voxpost.timing import RATE
 
 pytestmark = pytest.mark.native
 

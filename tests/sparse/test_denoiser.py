@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from tests.support.rates import resample
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
 from voxpost.sparse.denoiser import Denoiser, denoise, denoise_channels, load_model
-from voxpost.sparse.spectra import CELLS, HOP_FRAMES, Spectra
-from voxpost.timing import RATE
+from voxpost.sparse.denoiser.spectra import CELLS, HOP_FRAMES, Spectra
 from voxpost_tools.simulation.noises import NOISES
 
 

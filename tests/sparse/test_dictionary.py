@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import voxpost
-from voxpost.inference import Model
-from voxpost.resources import data_path
+from voxpost.base.resources import data_path
+from voxpost.inference.model import Model
 from voxpost.sparse.dictionary import SHIPPED_NAME, load_dictionary, unit_rows
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from voxpost.sparse.downmix import Downmix
-from voxpost.timing import RATE
+from voxpost.base.timing import RATE
+from voxpost.sparse.codec.downmix import Downmix
 
 
 def downmixed(*channels):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from voxpost.sparse.opus import KBPS, open_speech_archive
-from voxpost.timing import RATE
+from voxpost.audio.opus import KBPS, open_speech_archive
+from voxpost.base.timing import RATE
 
 pytestmark = pytest.mark.native
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from voxpost.sparse.separation import Separator
-from voxpost.sparse.spectra import CELLS
+from voxpost.sparse.denoiser.separation import Separator
+from voxpost.sparse.denoiser.spectra import CELLS
 
 
 def comb(period):

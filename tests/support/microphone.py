@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.timing import RATE
+from voxpost.base.timing import RATE
 
 ROOM_NOISE_RMS = 1e-4
 

@@ -10,17 +10,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxpost.audio.boards import load_board
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
 from voxpost.cli.main import main
 from voxpost.direction.calibration import Calibration
-from voxpost.errors import VoxpostError
-from voxpost.events import ScreeningEvent
-from voxpost.service import amending
+from voxpost.pipeline.events import ScreeningEvent
 from voxpost.service.client import Client
-from voxpost.service.recorder import Recorder
-from voxpost.service.settings import ScreeningSettings, Settings
-from voxpost.service.setup import Setup
-from voxpost.service.store import Store
-from voxpost.timing import RATE
+from voxpost.settings.schema import ScreeningSettings, Settings
+from voxpost.settings.setup import Setup
+from voxpost.store import amending
+from voxpost.store.recorder import Recorder
+from voxpost.store.writer import Store
 from voxpost.voice.screening import Screening
 
 LOW, HIGH = 0.01, 0.99  # typical and refer, whatever the model's thresholds

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from voxpost.audio.boards import load_board
-from voxpost.fixtures import Sound
 from voxpost.pipeline import Pipeline, PipelineOptions
+from voxpost.selftest.fixtures import Sound
 from voxpost_tools.simulation.fixtures import render
 
 BOARD = "respeaker-4mic"

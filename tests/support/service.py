@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tests.support.microphone import wait_until
 from voxpost.service.client import Client, service_status
-from voxpost.service.database import open_database
+from voxpost.store.database import open_database
 
 # Lets a card that is faster than real time be trusted.
 ANY_CLOCK = "[microphone]\nclock_tolerance_percent = inf\n"

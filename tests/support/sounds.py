@@ -6,7 +6,7 @@ import numpy as np
 
 from tests.support.microphone import ROOM_NOISE_RMS
 from voxpost.audio.boards import load_board
-from voxpost.timing import RATE
+from voxpost.base.timing import RATE
 from voxpost_tools.simulation import voices
 from voxpost_tools.simulation.rooms import Room, reverberate
 

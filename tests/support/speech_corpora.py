@@ -7,7 +7,7 @@ import pytest
 import soundfile
 from scipy import ndimage
 
-from voxpost.timing import RATE
+from voxpost.base.timing import RATE
 from voxpost_tools.simulation import noises, voices
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from voxpost.inference import Network
+from voxpost.inference.model import Network
 from voxpost_tools import export
 
 

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from voxpost.timing import RATE
+from voxpost.base.timing import RATE
 from voxpost_tools.simulation import voices
 
 LEVEL = 0.05

@@ -3,7 +3,7 @@ import pytest
 
 from tests.voice import sounds
 from voxpost.audio.files import read_mono
-from voxpost.timing import RATE
+from voxpost.base.timing import RATE
 from voxpost.voice import analysis
 from voxpost.voice.screening import MEASURES
 from voxpost_tools.voice.reference import praat_measures

@@ -3,7 +3,7 @@ import pytest
 
 from tests.voice import sounds
 from voxpost.audio.files import read_mono
-from voxpost.timing import HOP_S, RATE
+from voxpost.base.timing import HOP_S, RATE
 from voxpost.voice.finder import VowelFinder
 from voxpost.voice.recording import hops_of
 

@@ -4,8 +4,8 @@ from scipy import signal
 
 import voxpost
 from tests.voice import sounds
-from voxpost.errors import VoxpostError
-from voxpost.timing import RATE
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
 from voxpost_tools.voice.reference import plain_gsts
 
 WINDOW = round(0.77 * RATE)

@@ -8,8 +8,8 @@ import soundfile
 from tests.support.rates import resample
 from tests.voice import sounds
 from voxpost.audio.files import AudioFile
+from voxpost.base.timing import RATE
 from voxpost.cli.main import main
-from voxpost.timing import RATE
 from voxpost.voice.recording import screen_blocks, source_fault
 
 pytestmark = pytest.mark.native

@@ -6,9 +6,9 @@ from scipy import signal
 
 from tests.support.rates import resample
 from tests.voice import sounds
-from voxpost.errors import VoxpostError
-from voxpost.resources import data_path
-from voxpost.timing import RATE
+from voxpost.base.errors import VoxpostError
+from voxpost.base.resources import data_path
+from voxpost.base.timing import RATE
 from voxpost.voice import features
 from voxpost.voice.recording import screen_blocks
 from voxpost.voice.screener import Screener, Screening

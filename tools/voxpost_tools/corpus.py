@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
 
 CREDITS = {
     "voice/svd": "Saarbruecken Voice Database, by Manfred Puetzer and William J. Barry, Institute "

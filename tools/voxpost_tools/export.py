@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from voxpost import inference, probes
-from voxpost.arrays import Floats
-from voxpost.outputs import new_file
+from voxpost.base.arrays import Floats
+from voxpost.base.outputs import new_file
+from voxpost.inference import probes
+from voxpost.inference.model import FORMAT_VERSION, HEADER_NAME, Network, checksum
 from voxpost_tools.biases import with_dense_biases
 
 
@@ -74,22 +75,22 @@ def save_model(
     attachments: Mapping[str, bytes] | None = None,
     overwrite: bool = False,
 ) -> None:
-    """Write what `voxpost.inference.Model` reads, and the card under the same name with `.md`.
+    """Write what `Model` reads, and the card under the same name with `.md`.
 
     `probe_inputs` are stored with their outputs for the self-test, so they must be synthetic.
     """
     described = json.loads(json.dumps(dict(metadata), allow_nan=False))
     header = {
-        "format": inference.FORMAT_VERSION,
+        "format": FORMAT_VERSION,
         "kind": kind,
         "flatbuffer_bytes": len(flatbuffer),
-        "sha256": inference.checksum(flatbuffer, kind, described),
+        "sha256": checksum(flatbuffer, kind, described),
         "metadata": described,
     }
     inputs: list[Floats] = [np.asarray(values, np.float32) for values in probe_inputs]
     members = {
-        inference.HEADER_NAME: json.dumps(header, indent=1).encode(),
-        probes.PROBE_NAME: probes.pack_probe(inputs, inference.Network(flatbuffer)(*inputs)),
+        HEADER_NAME: json.dumps(header, indent=1).encode(),
+        probes.PROBE_NAME: probes.pack_probe(inputs, Network(flatbuffer)(*inputs)),
         **(attachments or {}),
     }
     with new_file(path, overwrite=overwrite) as draft:

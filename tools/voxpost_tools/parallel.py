@@ -7,8 +7,8 @@ from typing import TypeVar
 
 import joblib
 
+from voxpost.base.errors import VoxpostError
 from voxpost.cli.console import with_progress
-from voxpost.errors import VoxpostError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Literal
 
 from voxpost.audio.geometry import MicrophoneArray, load_array
-from voxpost.errors import VoxpostError
-from voxpost.resources import data_path
-from voxpost.tables import from_table, nearest, within
-from voxpost.textfiles import read_toml
-from voxpost.timing import HOP_SAMPLES
+from voxpost.base.errors import VoxpostError
+from voxpost.base.resources import data_path
+from voxpost.base.schemas import from_table, nearest, within
+from voxpost.base.textfiles import read_toml
+from voxpost.base.timing import HOP_SAMPLES
 
 MAX_CARD_CHANNELS = 64
 

@@ -10,7 +10,6 @@ from typing import Self
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.boards import Board
 from voxpost.audio.cards import Card, card_holder
 from voxpost.audio.clock import DEFAULT_TOLERANCE_PERCENT, RateMeter
@@ -18,8 +17,9 @@ from voxpost.audio.detection import describe_cards, find_card
 from voxpost.audio.mixer import set_mixer
 from voxpost.audio.pcm import CardError, OverrunError, Pcm, alsa
 from voxpost.audio.rotation import Derotator
-from voxpost.errors import VoxpostError
-from voxpost.timing import HOP_S, HOP_SAMPLES, RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import HOP_S, HOP_SAMPLES, RATE
 
 RETRY_S = 0.5
 STALL_S = 1.5

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from voxpost.timing import RATE
+from voxpost.base.timing import RATE
 
 DEFAULT_TOLERANCE_PERCENT = 2.0
 WINDOW_S = 20.0

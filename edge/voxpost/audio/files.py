@@ -12,11 +12,11 @@ from typing import Any, Self
 import numpy as np
 import soundfile
 
-from voxpost.arrays import Floats
-from voxpost.errors import VoxpostError, VoxpostWarning
-from voxpost.outputs import STANDARD_INPUT
-from voxpost.stderr import quiet_stderr
-from voxpost.timing import RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError, VoxpostWarning
+from voxpost.base.outputs import STANDARD_INPUT
+from voxpost.base.stderr import quiet_stderr
+from voxpost.base.timing import RATE
 
 MIN_RATE, MAX_RATE = 8000, 384000
 MAX_CHANNELS = 32

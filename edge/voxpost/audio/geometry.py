@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from voxpost.arrays import Floats
-from voxpost.errors import VoxpostError
-from voxpost.textfiles import read_toml
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
+from voxpost.base.textfiles import read_toml
 
 SPEED_OF_SOUND_M_S = 343.0
 MIN_MICROPHONES, MAX_MICROPHONES = 2, 16

@@ -4,10 +4,10 @@ import statistics
 
 import numpy as np
 
-from voxpost.arrays import Flags, Floats
 from voxpost.audio.geometry import MicrophoneArray
+from voxpost.base.arrays import Flags, Floats
+from voxpost.base.timing import HOP_S
 from voxpost.kernels.levels import channel_levels
-from voxpost.timing import HOP_S
 
 DEAD, CLIPPED, NOISY, SILENT = "dead", "clipped", "noisy", "silent"
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from voxpost.arrays import Floats
-from voxpost.timing import HOP_SAMPLES
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import HOP_SAMPLES
 
 
 class HopCutter:

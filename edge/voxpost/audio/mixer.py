@@ -8,7 +8,7 @@ import re
 import subprocess
 
 from voxpost.audio.boards import MixerSettings
-from voxpost.errors import describe
+from voxpost.base.errors import describe
 
 AMIXER_TIMEOUT_S = 2
 

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.boards import Board
-from voxpost.errors import VoxpostError
-from voxpost.timing import RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
 
 BUFFER_FRAMES = 2 * RATE
 SAMPLE_TYPES = {"S16_LE": "<i2", "S32_LE": "<i4"}

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from voxpost.arrays import Floats, decibels
 from voxpost.audio.boards import Board
+from voxpost.base.arrays import Floats, decibels
 from voxpost.kernels.levels import channel_levels
 
 # A microphone's own noise lifts it this far above a channel that has none attached.

@@ -9,9 +9,9 @@ from typing import Any
 import soundfile
 
 from voxpost.audio.files import why
-from voxpost.errors import VoxpostError
-from voxpost.outputs import new_file
-from voxpost.timing import RATE
+from voxpost.base.errors import VoxpostError
+from voxpost.base.outputs import new_file
+from voxpost.base.timing import RATE
 
 MAX_OGG_RATE = 200000  # above it, libvorbis crashes the process
 MAX_WAV_BYTES = 2**32  # past it, libsndfile writes a wrong length and says nothing

@@ -4,10 +4,10 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from voxpost.arrays import Floats
 from voxpost.audio.boards import Board
 from voxpost.audio.files import AudioFile
-from voxpost.errors import VoxpostError
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
 
 
 def add_array_options(parser: argparse.ArgumentParser, *, required: bool = False) -> None:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from voxpost.base.errors import VoxpostError, describe
 from voxpost.cli import console
-from voxpost.errors import VoxpostError, describe
 
 Record: TypeAlias = dict[str, Any]
 Job: TypeAlias = Callable[[Path], Record]

@@ -10,8 +10,8 @@ from pathlib import Path
 from types import ModuleType
 
 from voxpost import __version__
+from voxpost.base.errors import VoxpostError, describe
 from voxpost.cli.console import complain
-from voxpost.errors import VoxpostError, describe
 
 
 class _HelpFormatter(argparse.HelpFormatter):

@@ -7,8 +7,8 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
-from voxpost.errors import VoxpostError
-from voxpost.service.queries import Selection
+from voxpost.base.errors import VoxpostError
+from voxpost.store.queries import Selection
 
 DAYS_AGO = {"today": 0, "yesterday": 1}
 YEARS = range(1970, 3000)

@@ -4,14 +4,14 @@ import re
 import sys
 from contextlib import suppress
 
-from voxpost.cli import session_view
+from voxpost.base.errors import VoxpostError
 from voxpost.cli.console import complain
-from voxpost.cli.terminal import DIM, LiveLine, paragraph, show, typed
-from voxpost.errors import VoxpostError
+from voxpost.cli.views import session as session_view
+from voxpost.cli.views.terminal import DIM, LiveLine, paragraph, show, typed
 from voxpost.service.client import Client, NotRunningError, Subscription
-from voxpost.service.database import open_database
-from voxpost.service.protocol import Message
-from voxpost.service.queries import load_result
+from voxpost.service.wire import Message
+from voxpost.store.database import open_database
+from voxpost.store.queries import load_result
 
 DISCARD = re.compile(r"d\s*(\d{0,6})")
 ACTIONS = {"": "next", "l": "locate", "q": "stop"}

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from voxpost.audio.writing import audio_writer
-from voxpost.events import BeamAudio, Event, ScreeningEvent
 from voxpost.pipeline import Pipeline
-from voxpost.service.setup import Setup
+from voxpost.pipeline.events import BeamAudio, Event, ScreeningEvent
+from voxpost.settings.setup import Setup
 
 Sink = Callable[[Event], None]
 
@@ -31,8 +31,8 @@ def beam_sink(
 
 @contextmanager
 def store_sink(setup: Setup, pipeline: Pipeline) -> Iterator[Sink]:
-    from voxpost.service.recorder import Recorder
-    from voxpost.service.store import Store
+    from voxpost.store.recorder import Recorder
+    from voxpost.store.writer import Store
 
     with closing(Store()) as store:
         recorder = Recorder(store)

@@ -5,16 +5,16 @@ import signal
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from voxpost.arrays import Floats
 from voxpost.audio.boards import Board
 from voxpost.audio.capture import Block, Capture, CaptureStatus, Gap
 from voxpost.audio.files import AudioFile
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
 from voxpost.cli import console
 from voxpost.cli.arrays import microphone_blocks
-from voxpost.errors import VoxpostError
 from voxpost.service.client import service_status
-from voxpost.service.settings import MicrophoneSettings
-from voxpost.timing import RATE
+from voxpost.settings.schema import MicrophoneSettings
 
 Source = Iterable[Floats | Gap]
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from voxpost.arrays import Array, Floats
+from voxpost.base.arrays import Array, Floats
 from voxpost.direction.spectra import Spectra
 from voxpost.kernels import spatial
 from voxpost.kernels.spatial import BANDS, FRAMES, PLACES, SILENT_POWER

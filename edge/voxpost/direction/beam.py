@@ -4,11 +4,11 @@ from collections import deque
 
 import numpy as np
 
-from voxpost.arrays import Array, Floats
+from voxpost.base.arrays import Array, Floats
+from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.direction.geometry import leads_s
 from voxpost.kernels import spatial
 from voxpost.kernels.spatial import BANDS, FRAME_SAMPLES, FRAMES, PLACES, STEP_SAMPLES
-from voxpost.timing import HOP_SAMPLES, RATE
 
 #: Clips are padded to a multiple of this, which keeps the FFT quick and its wrap-around silent.
 PADDING_SAMPLES = 2048

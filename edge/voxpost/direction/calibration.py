@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voxpost.audio.geometry import degrees_apart, turn_deg
-from voxpost.errors import VoxpostError
-from voxpost.outputs import new_file
-from voxpost.textfiles import read_toml
+from voxpost.base.errors import VoxpostError
+from voxpost.base.outputs import new_file
+from voxpost.base.textfiles import read_toml
 
 FORMAT_VERSION = 1
 #: Places nearer than this to each other, or to opposite each other, cannot show a mirror.

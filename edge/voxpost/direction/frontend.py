@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
 from voxpost.direction.background import Background, NoiseModel
 from voxpost.direction.mismatch import Mismatch
 from voxpost.direction.planes import Planes, Steering

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.geometry import SPEED_OF_SOUND_M_S, degrees_apart
+from voxpost.base.arrays import Floats
 
 #: Microphones this near a plane or a line, against their span, are taken to lie in it.
 FLATNESS = 0.06

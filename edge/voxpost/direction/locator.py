@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from voxpost.arrays import Floats
 from voxpost.audio.geometry import MicrophoneArray
 from voxpost.audio.health import ChannelHealth
 from voxpost.audio.hops import whole_hops
-from voxpost.direction.listener import Models
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
+from voxpost.direction.estimator import Models
 from voxpost.direction.stage import Bearing, DirectionOptions, DirectionStage
-from voxpost.errors import VoxpostError
 
 
 class Locator:

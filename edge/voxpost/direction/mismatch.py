@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from voxpost.arrays import Array, Floats
 from voxpost.audio.geometry import SPEED_OF_SOUND_M_S
+from voxpost.base.arrays import Array, Floats
 from voxpost.direction.background import NoiseModel
 from voxpost.direction.geometry import Layout
 from voxpost.direction.spectra import BANDS_HZ, Spectra

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from voxpost.audio.geometry import degrees_apart
+from voxpost.base.errors import VoxpostError
+from voxpost.base.resources import data_path
 from voxpost.direction.frontend import Weigher
 from voxpost.direction.geometry import Layout
 from voxpost.direction.planes import Planes, rough_elevation_deg
-from voxpost.errors import VoxpostError
-from voxpost.inference import Model
+from voxpost.inference.model import Model
 from voxpost.kernels.spatial import WEIGHER_SIZE
-from voxpost.resources import data_path
 
 KIND = "direction"
 #: Changes whenever the planes do, since a network is good only for those that it was trained on.

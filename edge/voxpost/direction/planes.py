@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxpost.arrays import Array, Floats
 from voxpost.audio.geometry import SPEED_OF_SOUND_M_S
+from voxpost.base.arrays import Array, Floats
 from voxpost.direction.background import NoiseModel
 from voxpost.direction.geometry import Layout, diffuse_coherence, leads_s
 from voxpost.direction.spectra import BANDS_HZ

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 from voxpost.kernels import spatial
 from voxpost.kernels.spatial import BANDS, FRAME_SAMPLES, FRAMES, PLACES, SNAPSHOTS
-from voxpost.timing import RATE
 
 BANDS_HZ = (np.arange(BANDS) * PLACES + (PLACES - 1) / 2) * RATE / FRAME_SAMPLES
 

@@ -6,18 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.arrays import Flags, Floats
 from voxpost.audio.geometry import MicrophoneArray
-from voxpost.direction.aiming import Aim, AimedBeam
+from voxpost.base.arrays import Flags, Floats
+from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.direction.beam import BEAM_DELAY_SAMPLES, central_microphone, delay_and_sum
 from voxpost.direction.calibration import Calibration
+from voxpost.direction.estimator import Listener, Models
 from voxpost.direction.frontend import WINDOW_HOPS
-from voxpost.direction.listener import Listener, Models
+from voxpost.direction.histogram import Tally
 from voxpost.direction.network import Estimate
-from voxpost.direction.tally import Tally
+from voxpost.direction.steered_beam import Aim, AimedBeam
 from voxpost.direction.tracker import Track, Tracker
 from voxpost.direction.utterance import UNSURE_CONFIDENCE, Sighting
-from voxpost.timing import HOP_SAMPLES, RATE
 
 MEMORY_SAMPLES = 35 * RATE
 WINDOW_SAMPLES = WINDOW_HOPS * HOP_SAMPLES

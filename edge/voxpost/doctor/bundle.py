@@ -9,14 +9,14 @@ from dataclasses import asdict
 from pathlib import Path
 
 from voxpost import __version__
+from voxpost.base.errors import VoxpostError
+from voxpost.base.outputs import new_file
+from voxpost.base.system import read_system_file
 from voxpost.doctor.boot import boot_lines
 from voxpost.doctor.checks import Check
 from voxpost.doctor.vitals import read_vitals
-from voxpost.errors import VoxpostError
-from voxpost.outputs import new_file
 from voxpost.service.client import service_status
-from voxpost.service.settings import load_settings
-from voxpost.system import read_system_file
+from voxpost.settings.schema import load_settings
 
 FORMAT_VERSION = 1
 STATUS_KEYS = (

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voxpost.audio.detection import NoBoardError
+from voxpost.base.errors import VoxpostError
 from voxpost.doctor import boot, upkeep
 from voxpost.doctor.checks import Check, failed, passed, skipped, warned
 from voxpost.doctor.listening import check_live
 from voxpost.doctor.vitals import Vitals, read_vitals
-from voxpost.errors import VoxpostError
-from voxpost.service import paths
 from voxpost.service.client import open_service, service_status
-from voxpost.service.protocol import Message
-from voxpost.service.settings import Settings, load_settings
-from voxpost.service.setup import Setup, load_setup, stored_calibration
+from voxpost.service.wire import Message
+from voxpost.settings import paths
+from voxpost.settings.schema import Settings, load_settings
+from voxpost.settings.setup import Setup, load_setup, stored_calibration
 
 RESTART = "Run `sudo systemctl restart voxpost`."
 

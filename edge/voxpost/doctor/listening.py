@@ -5,19 +5,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from voxpost.arrays import Floats, decibels
 from voxpost.audio.boards import Board
 from voxpost.audio.geometry import MicrophoneArray
 from voxpost.audio.health import CLIPPED, DEAD, NEIGHBOUR_M, NOISY
+from voxpost.base.arrays import Floats, decibels
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
 from voxpost.doctor import signals
 from voxpost.doctor.checks import Check, failed, passed, skipped, warned
-from voxpost.errors import VoxpostError
-from voxpost.events import ChannelEvent, DirectionEvent, Event
+from voxpost.pipeline.events import ChannelEvent, DirectionEvent, Event
 from voxpost.service.client import Client
 from voxpost.service.clips import Clip, take_clip
-from voxpost.service.session_listening import NOISY_ROOM_DBFS
-from voxpost.service.setup import Setup
-from voxpost.timing import RATE
+from voxpost.session.listening import NOISY_ROOM_DBFS
+from voxpost.settings.setup import Setup
 
 LISTEN_S = 3.0
 BUZZ_LINES, BUZZ_SHARE = 5, 0.5

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from voxpost.arrays import Floats, decibels
-from voxpost.timing import RATE
+from voxpost.base.arrays import Floats, decibels
+from voxpost.base.timing import RATE
 
 LEVEL_BLOCK_SAMPLES = RATE // 10
 TICK_BLOCK_SAMPLES = RATE // 500

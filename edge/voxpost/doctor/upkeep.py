@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from voxpost.base.errors import VoxpostError
+from voxpost.base.resources import data_path
+from voxpost.base.system import system_root
 from voxpost.doctor.checks import Check, failed, passed, skipped, warned
 from voxpost.doctor.vitals import Vitals, size_in_words
-from voxpost.errors import VoxpostError
-from voxpost.inference import Model
+from voxpost.inference.model import Model
 from voxpost.install.plan import UNIT
 from voxpost.install.target import Target
-from voxpost.resources import data_path
-from voxpost.service import database, paths
-from voxpost.service.protocol import Message
-from voxpost.service.settings import Settings
-from voxpost.service.store import FULL_BELOW_BYTES
-from voxpost.system import system_root
+from voxpost.service.wire import Message
+from voxpost.settings import paths
+from voxpost.settings.schema import Settings
+from voxpost.store import database
+from voxpost.store.writer import FULL_BELOW_BYTES
 
 HIGH_LOAD = 0.7
 LONG_BACKLOG_S = 1.0

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from voxpost.service import machine
-from voxpost.service.paths import state_folder
-from voxpost.system import read_system_file, system_root
+from voxpost.base import machine
+from voxpost.base.system import read_system_file, system_root
+from voxpost.settings.paths import state_folder
 
 # The bits of the firmware's `get_throttled`. Each is repeated 16 places up for "since boot".
 THROTTLE_BITS = ("under-voltage", "frequency capped", "throttled", "at its temperature limit")

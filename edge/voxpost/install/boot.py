@@ -7,11 +7,11 @@ from pathlib import Path
 
 from voxpost.audio.boards import Board
 from voxpost.audio.detection import find_card
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
+from voxpost.base.resources import data_path
 from voxpost.install import steps
 from voxpost.install.steps import Step
 from voxpost.install.target import Target
-from voxpost.resources import data_path
 
 BEGIN, END = b"# Begin: added by voxpost install", b"# End: added by voxpost install"
 BLOCK = re.compile(rb"\r?\n" + BEGIN + rb".*?" + END + rb"[^\n]*\n?", re.DOTALL)

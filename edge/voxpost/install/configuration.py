@@ -4,7 +4,7 @@ import json
 import re
 import tomllib
 
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
 
 Changes = dict[tuple[str, str], str | bool | None]
 

@@ -7,15 +7,15 @@ from pathlib import Path
 
 from voxpost.audio.boards import Board, load_board_file, plain_name
 from voxpost.audio.detection import choose_board, detect_board
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
+from voxpost.base.resources import data_path
+from voxpost.base.textfiles import MAX_TOML_BYTES, read_text
 from voxpost.install import boot, program, steps
 from voxpost.install.configuration import Changes, with_changes
 from voxpost.install.steps import Step
 from voxpost.install.target import Target
-from voxpost.resources import data_path
-from voxpost.service.paths import INSTALLED_SETTINGS, INSTALLED_STATE
-from voxpost.service.settings import MicrophoneSettings, load_settings
-from voxpost.textfiles import MAX_TOML_BYTES, read_text
+from voxpost.settings.paths import INSTALLED_SETTINGS, INSTALLED_STATE
+from voxpost.settings.schema import MicrophoneSettings, load_settings
 
 GROUP = "voxpost"
 UNIT = Path("/etc/systemd/system/voxpost.service")

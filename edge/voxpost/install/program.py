@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import voxpost
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
 from voxpost.install.steps import Step
 from voxpost.install.target import Target
 

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from voxpost.errors import VoxpostError
-from voxpost.outputs import new_file
+from voxpost.base.errors import VoxpostError
+from voxpost.base.outputs import new_file
 
 BACKUP_SUFFIX = ".before-voxpost"
 

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from voxpost.errors import VoxpostError
-from voxpost.system import read_system_file
+from voxpost.base.errors import VoxpostError
+from voxpost.base.system import read_system_file
 
 # 32-bit Trixie is missing because no TFLite runtime is built for it.
 ARCHITECTURES = {"bookworm": ("arm64", "armhf", "amd64"), "trixie": ("arm64", "amd64")}

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from voxpost.arrays import Floats, Integers
-from voxpost.errors import VoxpostError
+from voxpost.base.arrays import Floats, Integers
+from voxpost.base.errors import VoxpostError
 from voxpost.kernels import native
 
 LEVELS = 5  # block lengths: the shortest, doubled up to four times

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxpost.arrays import Complexes, Floats
-from voxpost.errors import VoxpostError
+from voxpost.base.arrays import Complexes, Floats
+from voxpost.base.errors import VoxpostError
 from voxpost.kernels import native
 from voxpost.kernels.fft import fft_tables
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from voxpost.arrays import Floats
-from voxpost.errors import VoxpostError
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
 from voxpost.kernels import native
 from voxpost.kernels.omp import MAX_ATOMS
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from voxpost.arrays import Array
+from voxpost.base.arrays import Array
 from voxpost.kernels._native import ffi as ffi
 from voxpost.kernels._native import lib
 

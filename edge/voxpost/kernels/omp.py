@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from voxpost.arrays import Floats, Integers
-from voxpost.errors import VoxpostError
+from voxpost.base.arrays import Floats, Integers
+from voxpost.base.errors import VoxpostError
 from voxpost.kernels import native
 
 MAX_ATOMS = 8192  # the Gram matrix then takes 256 MiB

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxpost.arrays import Floats
-from voxpost.errors import VoxpostError
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
 from voxpost.kernels import native
 
 SINC_TAPS = 32

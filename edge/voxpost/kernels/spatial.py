@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from voxpost.arrays import Array, Floats
-from voxpost.errors import VoxpostError
+from voxpost.base.arrays import Array, Floats
+from voxpost.base.errors import VoxpostError
 from voxpost.kernels import native
 from voxpost.kernels.fft import fft_tables
 

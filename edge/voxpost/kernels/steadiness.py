@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import HOP_SAMPLES
 from voxpost.kernels import native
 from voxpost.kernels.fft import fft_tables
-from voxpost.timing import HOP_SAMPLES
 
 FRAME_SAMPLES = 1024
 STEP_SAMPLES = 384

@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 from voxpost.report.markup import Markup, tag
 from voxpost.report.plotting import Scale, box, chart, dot, label, line
-from voxpost.service.queries import Record
-from voxpost.timing import RATE
+from voxpost.store.queries import Record
 from voxpost.voice.gsts import band_centres_hz
 
 ZONES = ("typical", "unsure", "refer")

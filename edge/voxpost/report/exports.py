@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from voxpost.outputs import new_file
-from voxpost.service.paths import database_path
-from voxpost.service.queries import FIELDS, Record
+from voxpost.base.outputs import new_file
+from voxpost.settings.paths import database_path
+from voxpost.store.queries import FIELDS, Record
 
 STANDARD_OUTPUT = Path("-")
 TYPED_FIELDS = ("subject", "notes", "board", "voice_model", "direction_model")

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from voxpost.audio.files import read_mono
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
 from voxpost.report import charts
 from voxpost.report.markup import Markup, document, facts, joined, section, table, tag
 from voxpost.report.spectrogram import spectrogram
-from voxpost.service.paths import vowels_folder
-from voxpost.service.queries import Record, counted_takes, local_minute
-from voxpost.service.subjects import SEX_NAMES
+from voxpost.settings.paths import vowels_folder
+from voxpost.store.queries import Record, counted_takes, local_minute
+from voxpost.store.subjects import SEX_NAMES
 from voxpost.voice.screener import Screener
 
 TREND_RESULTS = 12

@@ -6,10 +6,10 @@ import zlib
 
 import numpy as np
 
-from voxpost.arrays import Array, Floats, decibels
+from voxpost.base.arrays import Array, Floats, decibels
+from voxpost.base.timing import RATE
 from voxpost.report.markup import Markup, tag
 from voxpost.report.plotting import chart, label, line
-from voxpost.timing import RATE
 from voxpost.voice.gsts import pre_emphasise
 
 WINDOW_SAMPLES = 768  # 48 ms

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 from voxpost.report.markup import Markup, document, facts, section, table, tag
 from voxpost.report.plotting import Scale, box, chart, label, line
-from voxpost.service.queries import Record, local_minute
+from voxpost.store.queries import Record, local_minute
 
 LISTED_REFERRALS = 15
 LISTED_CAUSES = 6

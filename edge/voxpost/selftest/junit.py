@@ -4,8 +4,8 @@ from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
+from voxpost.base.outputs import new_file
 from voxpost.doctor.checks import Check
-from voxpost.outputs import new_file
 
 SUITE = "voxpost.selftest"
 

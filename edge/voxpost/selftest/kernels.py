@@ -5,18 +5,18 @@ from functools import partial
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.files import read_mono
 from voxpost.audio.geometry import degrees_apart
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 from voxpost.doctor.checks import Check, failed, passed, skipped
-from voxpost.events import DirectionEvent, Event, ScreeningEvent
-from voxpost.fixtures import Fixture, replay, replay_options
 from voxpost.kernels.native import available_isas, using_isa
 from voxpost.pipeline import Pipeline
+from voxpost.pipeline.events import DirectionEvent, Event, ScreeningEvent
+from voxpost.selftest.fixtures import Fixture, replay, replay_options
 from voxpost.sparse.coder import SparseCoder
 from voxpost.sparse.denoiser import denoise
 from voxpost.sparse.dictionary import speech_dictionary
-from voxpost.timing import RATE
 from voxpost.voice.gsts import gsts
 
 SPARSITY = 21

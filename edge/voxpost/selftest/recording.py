@@ -9,19 +9,20 @@ from typing import Any, Literal
 
 import numpy as np
 
-from voxpost import __version__, fixtures
-from voxpost.arrays import Floats
+from voxpost import __version__
 from voxpost.audio.boards import Board
 from voxpost.audio.geometry import MicrophoneArray
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
 from voxpost.doctor.checks import Check
-from voxpost.errors import VoxpostError
-from voxpost.fixtures import Fixture, Recording, Sound, Truth, Verdict
 from voxpost.pipeline import Pipeline, PipelineOptions
+from voxpost.selftest import fixtures
+from voxpost.selftest.fixtures import Fixture, Recording, Sound, Truth, Verdict
 from voxpost.selftest.suite import judge
 from voxpost.service.client import Client
 from voxpost.service.clips import take_clip
-from voxpost.service.paths import fixtures_folder
-from voxpost.service.session_listening import as_heard_deg
+from voxpost.session.listening import as_heard_deg
+from voxpost.settings.paths import fixtures_folder
 
 #: The pipeline must hear the room alone before it can tell a voice from it.
 QUIET_S = 1.5

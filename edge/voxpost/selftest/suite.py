@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from voxpost import fixtures
 from voxpost.audio.boards import Board
 from voxpost.audio.files import read_mono
+from voxpost.base.errors import VoxpostError
+from voxpost.base.resources import data_path
+from voxpost.base.timing import RATE
 from voxpost.doctor.checks import Check, failed, passed, warned
 from voxpost.doctor.upkeep import HIGH_LOAD, RESTORE_MODEL, model_paths
-from voxpost.errors import VoxpostError
-from voxpost.fixtures import Finding, Fixture
-from voxpost.inference import Model
+from voxpost.inference.model import Model
+from voxpost.inference.probes import probe_error
 from voxpost.pipeline import Pipeline, PipelineOptions
-from voxpost.probes import probe_error
-from voxpost.resources import data_path
+from voxpost.selftest import fixtures
+from voxpost.selftest.fixtures import Finding, Fixture
 from voxpost.selftest.kernels import check_kernels
-from voxpost.service.paths import fixtures_folder
-from voxpost.service.settings import Settings
+from voxpost.settings.paths import fixtures_folder
+from voxpost.settings.schema import Settings
 from voxpost.sparse.denoiser import Denoiser
-from voxpost.timing import RATE
 
 # int8 networks differ by a few steps between runtimes and processors.
 PROBE_TOLERANCE = 0.1

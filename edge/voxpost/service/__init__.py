@@ -1,1 +1,1 @@
-"""The long-running service: its loop, store, control socket and panel."""
+"""The long-running service: its loop, control socket, client and panel."""

@@ -8,14 +8,14 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Self
 
-from voxpost.arrays import Floats
-from voxpost.errors import VoxpostError, describe
-from voxpost.events import BeamAudio
-from voxpost.service import quota
-from voxpost.service.paths import archive_folder, make_private_folder
-from voxpost.service.settings import ArchiveSettings
-from voxpost.sparse.opus import libopus, open_speech_archive
-from voxpost.timing import HOP_S
+from voxpost.audio.opus import libopus, open_speech_archive
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError, describe
+from voxpost.base.timing import HOP_S
+from voxpost.pipeline.events import BeamAudio
+from voxpost.settings.paths import archive_folder, make_private_folder
+from voxpost.settings.schema import ArchiveSettings
+from voxpost.store import quota
 
 log = logging.getLogger(__name__)
 

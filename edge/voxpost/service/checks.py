@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from voxpost.audio.boards import board_names
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
 from voxpost.service.archive import Archive
-from voxpost.service.paths import INSTALLED_SETTINGS, settings_path
-from voxpost.service.settings import Settings, load_settings
-from voxpost.service.setup import load_setup
+from voxpost.settings.paths import INSTALLED_SETTINGS, settings_path
+from voxpost.settings.schema import Settings, load_settings
+from voxpost.settings.setup import load_setup
 
 HIDDEN_FROM_SERVICE = ("/home", "/root", "/run/user", "/tmp", "/var/tmp")
 

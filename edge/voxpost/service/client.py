@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from voxpost.errors import VoxpostError
-from voxpost.service import protocol
-from voxpost.service.paths import JOIN_GROUP, runtime_folder
-from voxpost.service.protocol import Message
+from voxpost.base.errors import VoxpostError
+from voxpost.service import wire
+from voxpost.service.wire import Message
+from voxpost.settings.paths import JOIN_GROUP, runtime_folder
 
 if TYPE_CHECKING:
-    from voxpost.arrays import Floats
+    from voxpost.base.arrays import Floats
 
 REPLY_TIMEOUT_S = 20.0
 SETTLE_TIMEOUT_S = 10.0
@@ -77,7 +77,7 @@ class Client:
         """
         import numpy as np
 
-        from voxpost.timing import RATE
+        from voxpost.base.timing import RATE
 
         wanted = round(seconds * RATE)
         with self.subscribe("audio") as subscription:
@@ -97,8 +97,8 @@ class Client:
 
     @contextmanager
     def _exchange(self, request: Message) -> Iterator[tuple[Message, BinaryIO]]:
-        line = protocol.encode({"protocol": protocol.PROTOCOL_VERSION, **request})
-        protocol.decode_request(line)
+        line = wire.encode({"protocol": wire.PROTOCOL_VERSION, **request})
+        wire.decode_request(line)
         with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as lines:
             connection.settimeout(self._timeout_s)
             self._send(connection, line)
@@ -106,7 +106,7 @@ class Client:
 
     def _send(self, connection: socket.socket, line: bytes) -> None:
         try:
-            with protocol.socket_address(self._folder) as address:
+            with wire.socket_address(self._folder) as address:
                 connection.connect(address)
             connection.sendall(line)
         except (FileNotFoundError, NotADirectoryError, ConnectionRefusedError):
@@ -141,7 +141,7 @@ def open_service(
         yield Client()
         return
     from voxpost.service.loop import local_service
-    from voxpost.service.setup import load_setup
+    from voxpost.settings.setup import load_setup
 
     with local_service(load_setup(board=board, array=array, device=device)):
         client = Client(local=True)

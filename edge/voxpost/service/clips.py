@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxpost.arrays import Floats
-from voxpost.errors import VoxpostError
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
 from voxpost.service.client import Client
-from voxpost.service.protocol import Message
-from voxpost.timing import RATE
+from voxpost.service.wire import Message
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from voxpost.errors import VoxpostError, describe
-from voxpost.service import protocol
+from voxpost.base.errors import VoxpostError, describe
+from voxpost.service import wire
 from voxpost.service.hub import Hub
-from voxpost.service.paths import JOIN_GROUP, make_private_folder, runtime_folder
-from voxpost.service.protocol import Message, encode
+from voxpost.service.wire import Message, encode
+from voxpost.settings.paths import JOIN_GROUP, make_private_folder, runtime_folder
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ def control_socket(handler: Handler, hub: Hub) -> Iterator[None]:
 @contextmanager
 def _listening() -> Iterator[socket.socket]:
     folder = runtime_folder()
-    path = folder / protocol.SOCKET_NAME
+    path = folder / wire.SOCKET_NAME
     with ExitStack() as stack:
         try:
             lock = os.open(make_private_folder(folder), os.O_RDONLY)
@@ -56,7 +56,7 @@ def _listening() -> Iterator[socket.socket]:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             path.unlink(missing_ok=True)
             listener = stack.enter_context(socket.socket(socket.AF_UNIX))
-            with protocol.socket_address(folder) as address:
+            with wire.socket_address(folder) as address:
                 listener.bind(address)
         except BlockingIOError:
             raise AlreadyRunningError(f"Voxpost is already running in {folder}") from None
@@ -67,7 +67,7 @@ def _listening() -> Iterator[socket.socket]:
         stack.callback(path.unlink, missing_ok=True)
         # Nobody can connect before `listen`, so there is no moment at which it is open to all.
         path.chmod(folder.stat().st_mode & 0o660)
-        listener.listen(protocol.MAX_CLIENTS)
+        listener.listen(wire.MAX_CLIENTS)
         yield listener
 
 
@@ -91,9 +91,9 @@ class _Server:
 
     def _admit(self, connection: socket.socket) -> None:
         self._clients = [client for client in self._clients if client.is_alive()]
-        if len(self._clients) >= protocol.MAX_CLIENTS:
+        if len(self._clients) >= wire.MAX_CLIENTS:
             with connection:
-                refusal = f"the service already has its limit of {protocol.MAX_CLIENTS} clients"
+                refusal = f"the service already has its limit of {wire.MAX_CLIENTS} clients"
                 connection.send(encode({"error": refusal}), socket.MSG_DONTWAIT)
             return
         client = threading.Thread(target=self._serve, args=[connection], name="client", daemon=True)
@@ -109,7 +109,7 @@ class _Server:
 
     def _replies(self, line: bytes) -> Iterator[bytes]:
         try:
-            request = protocol.decode_request(line)
+            request = wire.decode_request(line)
             if request["command"] == "subscribe":
                 yield from self._stream(request.get("topics"))
             else:
@@ -122,18 +122,18 @@ class _Server:
             yield encode({"error": f"the service could not do that: {error!r}"})
 
     def _stream(self, topics: object) -> Iterator[bytes]:
-        if not isinstance(topics, list) or not all(topic in protocol.TOPICS for topic in topics):
-            raise VoxpostError(f"topics must be a list from {', '.join(protocol.TOPICS)}")
+        if not isinstance(topics, list) or not all(topic in wire.TOPICS for topic in topics):
+            raise VoxpostError(f"topics must be a list from {', '.join(wire.TOPICS)}")
         with self._hub.subscription(topics) as subscriber:
             yield encode({"reply": {"topics": topics}})
             while True:
-                yield subscriber.take(protocol.HEARTBEAT_S) or b"\n"
+                yield subscriber.take(wire.HEARTBEAT_S) or b"\n"
 
 
 def _read_line(connection: socket.socket) -> bytes:
     """The request, or one byte more than its limit. The time limit covers the whole line."""
-    received, deadline_s = b"", time.monotonic() + protocol.REQUEST_TIMEOUT_S
-    while b"\n" not in received and (room := protocol.MAX_REQUEST_BYTES + 1 - len(received)):
+    received, deadline_s = b"", time.monotonic() + wire.REQUEST_TIMEOUT_S
+    while b"\n" not in received and (room := wire.MAX_REQUEST_BYTES + 1 - len(received)):
         connection.settimeout(max(deadline_s - time.monotonic(), 1e-3))
         if not (piece := connection.recv(room)):
             break

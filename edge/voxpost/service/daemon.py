@@ -8,14 +8,14 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 
 from voxpost.audio.detection import NoBoardError
-from voxpost.errors import VoxpostError, describe
+from voxpost.base.errors import VoxpostError, describe
 from voxpost.service.control import AlreadyRunningError, control_socket
 from voxpost.service.hub import Hub
 from voxpost.service.loop import Service
-from voxpost.service.notify import Notifier
-from voxpost.service.protocol import Message
-from voxpost.service.setup import Setup
 from voxpost.service.states import bare_status
+from voxpost.service.systemd import Notifier
+from voxpost.service.wire import Message
+from voxpost.settings.setup import Setup
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-from voxpost.errors import VoxpostError
-from voxpost.service.protocol import MAX_BACKLOG_BYTES, Message, encode
+from voxpost.base.errors import VoxpostError
+from voxpost.service.wire import MAX_BACKLOG_BYTES, Message, encode
 
 
 class Subscriber:

@@ -10,19 +10,19 @@ from dataclasses import asdict, replace
 from typing import Self
 
 from voxpost.audio.capture import Block, Capture, Gap, Item
-from voxpost.errors import VoxpostError
-from voxpost.events import BeamAudio, Event
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
 from voxpost.pipeline import Pipeline
+from voxpost.pipeline.events import BeamAudio, Event
 from voxpost.service.archive import Archive
 from voxpost.service.control import control_socket
-from voxpost.service.desk import Desk
 from voxpost.service.hub import Hub
-from voxpost.service.notify import Notifier
 from voxpost.service.panel import Panel
-from voxpost.service.protocol import Message
-from voxpost.service.setup import Setup, stored_calibration
 from voxpost.service.states import bare_status, overall_state
-from voxpost.timing import RATE
+from voxpost.service.systemd import Notifier
+from voxpost.service.wire import Message
+from voxpost.service.worker import Desk
+from voxpost.settings.setup import Setup, stored_calibration
 
 UNWATCHED_SNAPSHOT_S = 0.5
 

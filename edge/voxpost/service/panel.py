@@ -8,9 +8,9 @@ from contextlib import ExitStack
 from typing import Any, Self
 
 from voxpost.audio.boards import PanelSpec
+from voxpost.base.system import system_root
 from voxpost.service.leds import DARK, Colour, Display, apa102_frame
-from voxpost.service.settings import PanelSettings
-from voxpost.system import system_root
+from voxpost.settings.schema import PanelSettings
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ import os
 from voxpost import __version__
 from voxpost.audio.capture import CaptureStatus
 from voxpost.audio.health import DEAD, NOISY, SILENT
-from voxpost.service.protocol import Message
-from voxpost.service.store import Store
+from voxpost.service.wire import Message
+from voxpost.store.writer import Store
 
 ADVICE = {
     NOISY: "gives noise in place of the room; power-cycle the board",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxpost.arrays import Floats, Integers
+from voxpost.base.arrays import Floats, Integers
 from voxpost.kernels.omp import MAX_SPARSITY, PackedDictionary
 
 # A thread costs about as much to start as this many frames cost to code.

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.arrays import Floats
-from voxpost.inference import Model
-from voxpost.resources import data_path
+from voxpost.base.arrays import Floats
+from voxpost.base.resources import data_path
+from voxpost.inference.model import Model
 
 KIND = "dictionary"
 SHIPPED_NAME = "speech_dictionary.tflite"

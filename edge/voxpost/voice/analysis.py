@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 from voxpost.kernels.gsts import Changes
-from voxpost.timing import RATE
 from voxpost.voice import cepstrum, gsts
 from voxpost.voice.perturbation import Cycles, find_cycles, median
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxpost.arrays import Floats, decibels
+from voxpost.base.arrays import Floats, decibels
 
 BANDS = 32
 #: Where audio at 8 and at 11 kHz ends, and where our features do.

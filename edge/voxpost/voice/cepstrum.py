@@ -9,8 +9,8 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from voxpost.arrays import Floats
-from voxpost.timing import RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 
 FRAME_SAMPLES = RATE // 10
 STEP_SAMPLES = RATE // 200

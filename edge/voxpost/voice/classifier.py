@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voxpost.arrays import Floats
-from voxpost.errors import VoxpostError
-from voxpost.inference import Model
-from voxpost.resources import data_path
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
+from voxpost.base.resources import data_path
+from voxpost.inference.model import Model
 from voxpost.sparse.coder import SparseCoder
 from voxpost.voice import features
 from voxpost.voice.analysis import Analysis

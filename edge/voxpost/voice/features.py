@@ -4,9 +4,9 @@ so neither level nor length can enter. Little above 7 kHz is used, where convert
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 from voxpost.sparse.coder import SparseCoder
-from voxpost.timing import RATE
 from voxpost.voice import harmonics
 from voxpost.voice.analysis import Analysis
 from voxpost.voice.perturbation import median

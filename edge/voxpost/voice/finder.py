@@ -6,11 +6,11 @@ from math import inf
 
 import numpy as np
 
-from voxpost.arrays import Floats
-from voxpost.inference import Model
+from voxpost.base.arrays import Floats
+from voxpost.base.resources import data_path
+from voxpost.base.timing import HOP_SAMPLES, RATE
+from voxpost.inference.model import Model
 from voxpost.kernels.steadiness import STEP_SAMPLES, Steadiness
-from voxpost.resources import data_path
-from voxpost.timing import HOP_SAMPLES, RATE
 
 KIND = "vowel finder"
 #: The network is asked whether a vowel has filled this much of the past.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from voxpost.arrays import Floats, decibels
-from voxpost.timing import RATE
+from voxpost.base.arrays import Floats, decibels
+from voxpost.base.timing import RATE
 from voxpost.voice.bandwidth import is_narrow_band
 from voxpost.voice.perturbation import median
 

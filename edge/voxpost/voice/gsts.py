@@ -7,8 +7,8 @@ from functools import cache
 
 import numpy as np
 
-from voxpost.arrays import Complexes, Floats
-from voxpost.errors import VoxpostError
+from voxpost.base.arrays import Complexes, Floats
+from voxpost.base.errors import VoxpostError
 from voxpost.kernels.gsts import BAND_GROUP, Changes, spectral_changes
 
 MEASURES = ("nr", "nad", "ned", "mcs")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from voxpost.arrays import Floats
-from voxpost.timing import RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 from voxpost.voice.cepstrum import BIN_HZ
 from voxpost.voice.gsts import pre_emphasise
 from voxpost.voice.perturbation import median

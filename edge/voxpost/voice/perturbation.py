@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxpost.arrays import Flags, Floats
+from voxpost.base.arrays import Flags, Floats
+from voxpost.base.timing import RATE
 from voxpost.kernels.periods import PeriodTrack, find_pulses, track_periods
-from voxpost.timing import RATE
 
 PITCH_RANGE_HZ = (60, 600)
 STEP_SAMPLES = RATE // 100

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.files import AudioFile, resampled
 from voxpost.audio.hops import HopHistory, whole_hops
-from voxpost.timing import HOP_SAMPLES, RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.voice import gate
 from voxpost.voice.finder import LONGEST_SAMPLES, Vowel, VowelFinder
 from voxpost.voice.screener import Screener

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from voxpost.arrays import Floats
-from voxpost.errors import VoxpostError
-from voxpost.inference import Model
-from voxpost.timing import RATE
-from voxpost.voice import analysis, finder, gate, gsts, traces
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
+from voxpost.inference.model import Model
+from voxpost.voice import analysis, artefacts, finder, gate, gsts
 from voxpost.voice.classifier import Classifier, Thresholds
 from voxpost.voice.perturbation import median
 from voxpost.voice.screening import MEASURES, Screening
@@ -108,7 +108,7 @@ class Screener:
         snr_db, decay_db = gate.snr_db(samples, vowel), gate.decay_db(samples, vowel)
         figures |= {"snr_db": _rounded(snr_db, 1), "decay_db": _rounded(decay_db, 1)}
         core = analysis.core(samples[vowel])
-        if cause := gate.spectrum_fault(core) or traces.fault(core):
+        if cause := gate.spectrum_fault(core) or artefacts.fault(core):
             return Screening.because(cause, None, **figures)
         analysed = analysis.analyse(core)
         odds = self.classifier.odds(analysed)

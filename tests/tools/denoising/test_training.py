@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from voxpost.sparse.denoiser import LOOKAHEAD_FRAMES, denoise, load_model
-from voxpost.sparse.spectra import CELLS, HOP_FRAMES
+from voxpost.sparse.denoiser.spectra import CELLS, HOP_FRAMES
 from voxpost_tools.denoising import examples, scores, training
 from voxpost_tools.denoising.mixtures import Sources
 from voxpost_tools.denoising.model import save_denoiser

@@ -3,9 +3,9 @@ import pytest
 import soundfile
 
 from voxpost.audio.files import read_mono
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
 from voxpost.sparse.dictionary import load_dictionary, speech_dictionary
-from voxpost.timing import RATE
 from voxpost_tools.dictionaries import excerpts, training, transfer
 from voxpost_tools.dictionaries.codes import mean_snr_db
 from voxpost_tools.dictionaries.fixed import fourier

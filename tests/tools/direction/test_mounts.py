@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from tests.direction.scenes import SQUARE
+from voxpost.base.timing import RATE
 from voxpost.direction.geometry import unit_vectors
-from voxpost.timing import RATE
 from voxpost_tools.direction.arrays import random_array
 from voxpost_tools.direction.mounts import TAPS, Mount, Surface, Thing
 from voxpost_tools.direction.scenes import Venue

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from voxpost.arrays import decibels
-from voxpost.timing import RATE
+from voxpost.base.arrays import decibels
+from voxpost.base.timing import RATE
 from voxpost_tools.simulation.rooms import DIRECT_SAMPLE, Room
 
 PAIR = np.array([[-0.05, 0, 0], [0.05, 0, 0]])

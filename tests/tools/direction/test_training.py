@@ -6,14 +6,14 @@ import soundfile
 
 from tests.direction.scenes import SQUARE, talk, with_hiss
 from voxpost.audio.geometry import MicrophoneArray
-from voxpost.direction import speech
-from voxpost.direction.listener import Models
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
+from voxpost.direction import vad
+from voxpost.direction.estimator import Models
 from voxpost.direction.locator import Locator
 from voxpost.direction.stage import DirectionOptions
-from voxpost.errors import VoxpostError
-from voxpost.inference import Model
+from voxpost.inference.model import Model
 from voxpost.kernels import spatial
-from voxpost.timing import RATE
 from voxpost_tools.direction.evaluation.cases import labelled_files
 from voxpost_tools.direction.examples import Setting
 from voxpost_tools.direction.votes import TURNS_DEG
@@ -49,7 +49,7 @@ def test_a_model_for_ones_own_array_and_recordings_runs(corpus, tmp_path, capsys
 def test_the_detector_exports_what_the_runtime_feeds(corpus, tmp_path):
     out = tmp_path / "detector.tflite"
     assert train("detector", corpus, out) == 0
-    shapes = Model(out, speech.KIND).network.input_shapes
+    shapes = Model(out, vad.KIND).network.input_shapes
     assert shapes == Models().speech.network.input_shapes
 
 

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
 from voxpost_tools.voice.dataset import load_voices
 
 PLAIN = "file,speaker,label,sex,age\na.wav,07,healthy,f,31.5\nb b.wav,8,disordered,,\n"

@@ -7,8 +7,8 @@ import soundfile
 from sklearn.metrics import roc_auc_score
 
 from tests.voice import sounds
+from voxpost.base.timing import RATE
 from voxpost.cli.main import main as voxpost
-from voxpost.timing import RATE
 from voxpost_tools.main import main as tools
 from voxpost_tools.simulation import voices
 from voxpost_tools.voice import finder_training, scores, speakers

@@ -10,8 +10,8 @@ import sys
 import numpy as np
 
 from voxpost.audio.boards import load_board
+from voxpost.base.timing import RATE
 from voxpost.pipeline import Pipeline
-from voxpost.timing import RATE
 from voxpost_tools.bench.replay import hop_by_hop
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
 
 
 @dataclass(frozen=True)

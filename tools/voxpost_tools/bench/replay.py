@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from voxpost.arrays import Floats
-from voxpost.events import Event
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import HOP_SAMPLES
 from voxpost.pipeline import Pipeline
-from voxpost.timing import HOP_SAMPLES
+from voxpost.pipeline.events import Event
 
 
 def hop_by_hop(pipeline: Pipeline, scene: Floats) -> Iterator[Event]:

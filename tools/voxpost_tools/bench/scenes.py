@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.boards import load_board
 from voxpost.audio.files import read_mono
-from voxpost.timing import RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 from voxpost_tools.corpus import recordings
 from voxpost_tools.simulation.rooms import Room, reverberate
 

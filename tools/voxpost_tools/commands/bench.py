@@ -12,8 +12,8 @@ from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
 
+from voxpost.base.errors import VoxpostError
 from voxpost.cli import console
-from voxpost.errors import VoxpostError
 from voxpost_tools.bench import suites
 from voxpost_tools.bench.measure import Options, Row
 from voxpost_tools.corpus import add_data_option

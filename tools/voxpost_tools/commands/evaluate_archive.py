@@ -9,9 +9,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.files import read_mono
-from voxpost.timing import RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 from voxpost_tools.corpus import add_data_option, recordings
 from voxpost_tools.denoising import peers, scores
 from voxpost_tools.tables import markdown_table

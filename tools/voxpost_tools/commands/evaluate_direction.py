@@ -15,7 +15,7 @@ example:
 import argparse
 from pathlib import Path
 
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
 from voxpost_tools.corpus import add_data_option
 
 

@@ -6,7 +6,7 @@ example:
 
 import argparse
 
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
 from voxpost_tools import corpus
 from voxpost_tools.voice import agreement
 

@@ -12,8 +12,8 @@ import argparse
 import logging
 from pathlib import Path
 
+from voxpost.base.outputs import check_target
 from voxpost.cli import console
-from voxpost.outputs import check_target
 from voxpost_tools.corpus import add_data_option
 
 

@@ -10,11 +10,11 @@ import argparse
 from functools import partial
 from pathlib import Path
 
+from voxpost.base.errors import VoxpostError
+from voxpost.base.outputs import check_target
+from voxpost.base.timing import RATE
 from voxpost.cli import console
-from voxpost.errors import VoxpostError
-from voxpost.outputs import check_target
 from voxpost.sparse.denoiser import denoise, load_model
-from voxpost.timing import RATE
 from voxpost_tools import corpus, export, parallel
 from voxpost_tools.denoising import examples, scores
 from voxpost_tools.denoising.mixtures import HELD_OUT_NOISES, Sources

@@ -8,9 +8,9 @@ import argparse
 import logging
 from pathlib import Path
 
+from voxpost.base.errors import VoxpostError
+from voxpost.base.outputs import check_target
 from voxpost.cli import console
-from voxpost.errors import VoxpostError
-from voxpost.outputs import check_target
 from voxpost_tools.corpus import add_data_option
 from voxpost_tools.parallel import add_worker_options, workers
 

@@ -12,12 +12,12 @@ import shlex
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
+from voxpost.base.outputs import check_target
 from voxpost.cli import console
 from voxpost.cli.batch import audio_files
-from voxpost.errors import VoxpostError
 from voxpost.kernels.omp import MAX_ATOMS, MAX_FRAME_SAMPLES, MAX_SPARSITY
-from voxpost.outputs import check_target
 from voxpost.sparse.dictionary import load_dictionary
 from voxpost_tools import corpus, export
 from voxpost_tools.dictionaries import speakers, training, transfer

@@ -14,10 +14,10 @@ import shlex
 from pathlib import Path
 
 from voxpost.audio.detection import choose_board
+from voxpost.base.errors import VoxpostError
+from voxpost.base.outputs import check_target
 from voxpost.cli import console
 from voxpost.cli.arrays import add_array_options
-from voxpost.errors import VoxpostError
-from voxpost.outputs import check_target
 from voxpost_tools.corpus import add_data_option
 from voxpost_tools.parallel import add_worker_options, workers
 

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from voxpost.cli import console
-from voxpost.inference import Model
+from voxpost.inference.model import Model
 from voxpost_tools import corpus, export
 from voxpost_tools.parallel import add_worker_options, workers
 from voxpost_tools.voice import cards

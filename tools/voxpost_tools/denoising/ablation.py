@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
 from voxpost.kernels.background import BackgroundTracker
-from voxpost.sparse.separation import Separator, magnitudes
-from voxpost.sparse.spectra import CELLS, Spectra, cell_powers
+from voxpost.sparse.denoiser.separation import Separator, magnitudes
+from voxpost.sparse.denoiser.spectra import CELLS, Spectra, cell_powers
 
 LEAST_GAIN = 0.1
 SILENCE = 1e-20

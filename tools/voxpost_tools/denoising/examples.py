@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from voxpost.arrays import Complexes, Floats
+from voxpost.base.arrays import Complexes, Floats
+from voxpost.base.timing import HOP_SAMPLES
+from voxpost.sparse.denoiser.features import PLANES, Evidence
+from voxpost.sparse.denoiser.separation import NOISE_ATOMS, magnitudes
+from voxpost.sparse.denoiser.spectra import CELLS, HOP_FRAMES, Spectra, cell_powers, pooled
 from voxpost.sparse.dictionary import unit_rows
-from voxpost.sparse.evidence import PLANES, Evidence
-from voxpost.sparse.separation import NOISE_ATOMS, magnitudes
-from voxpost.sparse.spectra import CELLS, HOP_FRAMES, Spectra, cell_powers, pooled
-from voxpost.timing import HOP_SAMPLES
 from voxpost_tools.denoising.mixtures import Sources, mixture, random_noise, random_speech
 from voxpost_tools.dictionaries.codes import code, descent, energies
 from voxpost_tools.parallel import parallel_map

@@ -9,9 +9,9 @@ import numpy as np
 import soxr
 from scipy import fft, signal
 
-from voxpost.arrays import Floats
 from voxpost.audio.files import read_mono
-from voxpost.timing import RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 from voxpost_tools.corpus import noise_files, recordings
 from voxpost_tools.dictionaries.speakers import speech_recordings
 from voxpost_tools.simulation import noises as machines

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
 from voxpost.sparse.denoiser import ATOMS_NAME, KIND
-from voxpost.sparse.spectra import HOP_FRAMES
+from voxpost.sparse.denoiser.spectra import HOP_FRAMES
 from voxpost_tools import export
 from voxpost_tools.denoising.network import build_network
 

@@ -13,8 +13,8 @@ import tensorflow as tf
 from keras.layers import Dense
 
 from voxpost.sparse.denoiser import LOOKAHEAD_FRAMES
-from voxpost.sparse.evidence import PLANES
-from voxpost.sparse.spectra import CELLS
+from voxpost.sparse.denoiser.features import PLANES
+from voxpost.sparse.denoiser.spectra import CELLS
 
 BAND_CELLS = 8
 BANDS = CELLS // BAND_CELLS

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import soxr
 
-from voxpost.arrays import Floats
 from voxpost.audio.files import read_mono
-from voxpost.sparse.decoder import Decoder
-from voxpost.sparse.encoder import Encoder, Target
-from voxpost.sparse.opus import open_speech_archive
-from voxpost.timing import RATE
+from voxpost.audio.opus import open_speech_archive
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
+from voxpost.sparse.codec.decoder import Decoder
+from voxpost.sparse.codec.encoder import Encoder, Target
 
 RNNOISE_DELAY_FRAMES = 2
 FULL_SCALE = 32767

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.arrays import Floats, decibels
 from voxpost.audio.files import read_mono
-from voxpost.timing import RATE
+from voxpost.base.arrays import Floats, decibels
+from voxpost.base.timing import RATE
 from voxpost_tools.corpus import recordings
 from voxpost_tools.denoising.mixtures import Sources, babble
 from voxpost_tools.simulation.noises import fan

@@ -7,10 +7,10 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
 from voxpost.cli.console import with_progress
 from voxpost.sparse.denoiser import LOOKAHEAD_FRAMES
-from voxpost.sparse.spectra import CELL_WIDTHS
+from voxpost.sparse.denoiser.spectra import CELL_WIDTHS
 from voxpost_tools.denoising.examples import SCENE_FRAMES, split_example
 from voxpost_tools.denoising.network import build_network
 

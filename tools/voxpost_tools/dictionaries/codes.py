@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from voxpost.arrays import Floats, decibels
+from voxpost.base.arrays import Floats, decibels
 from voxpost.kernels.lasso import lasso
 from voxpost.sparse.coder import Codes, SparseCoder
 

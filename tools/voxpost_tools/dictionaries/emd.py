@@ -7,7 +7,7 @@ that one spline passes through the maxima of them all.
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from voxpost.arrays import Flags, Floats, Integers
+from voxpost.base.arrays import Flags, Floats, Integers
 from voxpost_tools.dictionaries.codes import energies
 
 STEADY_SIFTS = 6  # in a row, with extrema and zero crossings differing by at most one

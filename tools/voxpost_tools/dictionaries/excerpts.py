@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.files import AudioFile
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
 from voxpost.cli.console import complain, with_progress
-from voxpost.errors import VoxpostError
 from voxpost.sparse.dictionary import unit_rows
-from voxpost.timing import RATE
 from voxpost_tools.dictionaries.codes import energies
 
 LOUD_SHARE = 0.01  # frames within 20 dB of the mean power

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
 from voxpost.sparse.dictionary import unit_rows
 
 GOLDEN = (5**0.5 - 1) / 2  # steps of this share of a turn never line up

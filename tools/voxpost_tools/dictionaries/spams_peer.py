@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
 from voxpost.kernels import native
 
 BATCH = 512

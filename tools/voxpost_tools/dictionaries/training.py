@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
+from voxpost.base.outputs import new_file
+from voxpost.base.timing import RATE
 from voxpost.cli.console import complain, with_progress
-from voxpost.outputs import new_file
 from voxpost.sparse.dictionary import KIND
-from voxpost.timing import RATE
 from voxpost_tools import export
 from voxpost_tools.dictionaries.learners import Learner, State, rounds
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.files import read_mono
+from voxpost.base.arrays import Floats
 from voxpost_tools.corpus import Recording, recordings
 from voxpost_tools.dictionaries.codes import mean_snr_db
 from voxpost_tools.dictionaries.excerpts import loud_frames

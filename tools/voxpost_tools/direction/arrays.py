@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voxpost.arrays import Array, Floats
+from voxpost.base.arrays import Array, Floats
 from voxpost.direction.geometry import Layout, unit_vectors
 
 Random = np.random.Generator

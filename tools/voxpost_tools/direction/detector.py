@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
 from voxpost.direction.beam import BINS_HZ
-from voxpost.direction.speech import BIN_ROWS, FEATURE_ROWS
+from voxpost.direction.vad import BIN_ROWS, FEATURE_ROWS
 from voxpost.kernels.spatial import BANDS, PLACES
 from voxpost_tools import export
 from voxpost_tools.direction.detector_scenes import NO_SPEECH, SPEECH

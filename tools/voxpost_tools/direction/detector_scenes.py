@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from voxpost.arrays import Array, Floats
-from voxpost.direction.hearing import Hearing
-from voxpost.direction.speech import FEATURE_ROWS, SpeechFeatures
+from voxpost.base.arrays import Array, Floats
+from voxpost.base.timing import HOP_SAMPLES, RATE
+from voxpost.direction.noise_tracker import Hearing
+from voxpost.direction.vad import FEATURE_ROWS, SpeechFeatures
 from voxpost.kernels.spatial import BANDS
-from voxpost.timing import HOP_SAMPLES, RATE
 from voxpost_tools.direction import examples
 from voxpost_tools.direction.examples import SCENES_A_VENUE, Setting, Table, as_steps
 from voxpost_tools.direction.scenes import SCENE_HOPS, SCENE_SAMPLES, Director, as_hops, unit_level

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.direction import speech
-from voxpost.inference import Model
+from voxpost.direction import vad
+from voxpost.inference.model import Model
 from voxpost_tools import corpus, export
 from voxpost_tools.direction import sounds
 from voxpost_tools.direction.detector import Detector
@@ -26,7 +26,7 @@ def train_detector(
     probes = [rng.uniform(0, 1, tensor.shape) for tensor in detector.model.inputs]
     flatbuffer = detector.to_int8(table)
     export.save_model(
-        out, flatbuffer, kind=speech.KIND, metadata={}, probe_inputs=probes, overwrite=overwrite
+        out, flatbuffer, kind=vad.KIND, metadata={}, probe_inputs=probes, overwrite=overwrite
     )
     unseen = detector_examples(Setting(data, held_out=True), int(VALIDATION_SHARE * scenes) + 1)
     card = export.Card(
@@ -47,7 +47,7 @@ def train_detector(
 def _score(path: Path, table: Table) -> str:
     model, log_odds = Model(path), []
     for scene, stirring in zip(table["features"], table["stirring"], strict=True):
-        detector = speech.SpeechDetector(model)
+        detector = vad.SpeechDetector(model)
         hops = zip((scene * STEP).astype(np.float32), stirring, strict=True)
         log_odds.append([detector.judge(features if stirs else None) for features, stirs in hops])
     voices, machines = (np.array(log_odds)[table["labels"] == kind] for kind in (SPEECH, NO_SPEECH))

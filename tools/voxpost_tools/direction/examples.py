@@ -7,10 +7,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from voxpost.arrays import Array, Floats
+from voxpost.base.arrays import Array, Floats
+from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.direction.frontend import FrontEnd, Weigher
-from voxpost.direction.hearing import PRE_ROLL_HOPS, Hearing
-from voxpost.timing import HOP_SAMPLES, RATE
+from voxpost.direction.noise_tracker import PRE_ROLL_HOPS, Hearing
 from voxpost_tools.direction.arrays import random_array
 from voxpost_tools.direction.scenes import Director, Scene, Venue
 from voxpost_tools.direction.sounds import load_sounds

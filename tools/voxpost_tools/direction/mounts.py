@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from voxpost.arrays import Array, Floats
 from voxpost.audio.geometry import SPEED_OF_SOUND_M_S
+from voxpost.base.arrays import Array, Floats
+from voxpost.base.timing import RATE
 from voxpost.direction.geometry import unit_vectors
-from voxpost.timing import RATE
 from voxpost_tools.simulation.rooms import DIRECT_SAMPLE
 
 TAPS = 256

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import fft
 
-from voxpost.arrays import Array, Floats
+from voxpost.base.arrays import Array, Floats
+from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.direction.geometry import Layout, unit_vectors
 from voxpost.direction.planes import Steering
-from voxpost.timing import HOP_SAMPLES, RATE
 from voxpost_tools.direction.arrays import microphone_faults, misplaced
 from voxpost_tools.direction.mounts import Mount
 from voxpost_tools.direction.sounds import Sounds

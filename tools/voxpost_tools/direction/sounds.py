@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from scipy import signal
 
-from voxpost.arrays import Floats
 from voxpost.audio.files import read_mono
-from voxpost.timing import RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 from voxpost_tools import corpus
 from voxpost_tools.direction.impostors import IMPOSTORS, swell
 from voxpost_tools.simulation import noises, voices

@@ -8,15 +8,15 @@ import numpy as np
 from voxpost.audio.boards import Board
 from voxpost.audio.files import AudioFile
 from voxpost.audio.geometry import degrees_apart
+from voxpost.base.errors import VoxpostError
 from voxpost.cli.arrays import microphone_blocks
 from voxpost.direction import network
+from voxpost.direction.estimator import Models
 from voxpost.direction.frontend import Weigher
 from voxpost.direction.geometry import Layout
-from voxpost.direction.listener import Models
 from voxpost.direction.locator import Locator
 from voxpost.direction.planes import Planes
-from voxpost.errors import VoxpostError
-from voxpost.inference import Model
+from voxpost.inference.model import Model
 from voxpost_tools import corpus, export
 from voxpost_tools.direction import examples, resnet, sounds
 from voxpost_tools.direction.evaluation.accuracy import WatchedNetwork, confidence_table

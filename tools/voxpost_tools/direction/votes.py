@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from voxpost.arrays import Array, Floats
+from voxpost.base.arrays import Array, Floats
 from voxpost.direction.frontend import WINDOW_HOPS, FrontEnd, Weigher
 from voxpost.direction.geometry import leads_s
 from voxpost.direction.spectra import BANDS_HZ, Spectra

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
 from voxpost.direction.frontend import Weigher
 from voxpost.kernels.spatial import (
     BANDS,

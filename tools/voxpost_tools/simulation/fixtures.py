@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.boards import load_board
-from voxpost.fixtures import FORMAT_VERSION, Fixture, Sound, Truth, write_fixture
-from voxpost.timing import RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
+from voxpost.selftest.fixtures import FORMAT_VERSION, Fixture, Sound, Truth, write_fixture
 from voxpost_tools.simulation import noises, voices
 from voxpost_tools.simulation.rooms import Room, reverberate
 

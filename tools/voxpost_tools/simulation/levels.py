@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
 
 
 def unit_rms(sound: Floats) -> Floats:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import signal
 
-from voxpost.arrays import Floats
-from voxpost.timing import RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 from voxpost_tools.simulation.levels import unit_rms
 
 Random = np.random.Generator

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, signal
 
-from voxpost.arrays import Floats
 from voxpost.audio.geometry import SPEED_OF_SOUND_M_S
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 from voxpost.direction.geometry import diffuse_coherence, unit_vectors
-from voxpost.timing import RATE
 
 Response = NDArray[np.float32]
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import signal
 
-from voxpost.arrays import Floats
-from voxpost.timing import RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 from voxpost_tools.simulation.levels import unit_rms
 
 OVERSAMPLING = 4  # so that pulses fall between samples, as real ones do

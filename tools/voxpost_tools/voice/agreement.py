@@ -9,9 +9,9 @@ import numpy as np
 import soundfile
 import soxr
 
-from voxpost.arrays import Floats
 from voxpost.audio.files import read_mono
-from voxpost.timing import RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 from voxpost.voice.recording import screen_blocks
 from voxpost.voice.screener import Screener
 from voxpost.voice.screening import MEASURES

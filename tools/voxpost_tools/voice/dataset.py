@@ -9,9 +9,9 @@ from itertools import takewhile
 from math import nan
 from pathlib import Path
 
+from voxpost.base.errors import VoxpostError
+from voxpost.base.textfiles import read_text
 from voxpost.cli.batch import audio_files
-from voxpost.errors import VoxpostError
-from voxpost.textfiles import read_text
 from voxpost.voice.screener import OLDEST_YEARS
 
 MAX_MANIFEST_BYTES = 32 << 20

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.arrays import Array, Floats
 from voxpost.audio.files import read_mono
+from voxpost.base.arrays import Array, Floats
 from voxpost.voice.recording import screen_blocks
 from voxpost.voice.screener import Screener, Screening
 from voxpost_tools.parallel import parallel_map

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.files import AudioFile, read_mono
-from voxpost.errors import VoxpostError
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
 from voxpost.sparse.coder import SparseCoder
-from voxpost.timing import RATE
-from voxpost.voice import analysis, features, gate, gsts, traces
+from voxpost.voice import analysis, artefacts, features, gate, gsts
 from voxpost.voice.finder import VowelFinder
 from voxpost.voice.recording import hops_of, source_fault
 from voxpost.voice.screening import CAUSES, MEASURES
@@ -80,7 +80,7 @@ def read_vowel(path: Path) -> Floats:
 def _check_source(path: Path, core: Floats) -> None:
     """Rooms would hide these faults from the gate, and a model would learn them as illness."""
     with AudioFile(path) as audio:
-        cause = source_fault(audio) or gate.spectrum_fault(core) or traces.fault(core)
+        cause = source_fault(audio) or gate.spectrum_fault(core) or artefacts.fault(core)
     if cause:
         raise VoxpostError(f"{path}: cannot be screened, so leave it out. {CAUSES[cause][1]}")
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.files import read_mono
-from voxpost.inference import Model
-from voxpost.timing import HOP_SAMPLES, RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import HOP_SAMPLES, RATE
+from voxpost.inference.model import Model
 from voxpost.voice.finder import VowelFinder
 from voxpost.voice.recording import hops_of
 from voxpost_tools.corpus import Recording

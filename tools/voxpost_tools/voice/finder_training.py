@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxpost.arrays import Flags, Floats
 from voxpost.audio.files import read_mono
+from voxpost.base.arrays import Flags, Floats
+from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.kernels.steadiness import FEATURE_COUNT, Steadiness
-from voxpost.timing import HOP_SAMPLES, RATE
 from voxpost.voice import finder, gate
 from voxpost.voice.perturbation import find_cycles
 from voxpost_tools import corpus, export

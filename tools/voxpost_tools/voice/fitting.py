@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from voxpost.arrays import Flags, Floats
+from voxpost.base.arrays import Flags, Floats
 from voxpost.voice import classifier, features, gsts
 from voxpost.voice.classifier import Thresholds, standardised
 from voxpost.voice.screening import MEASURES

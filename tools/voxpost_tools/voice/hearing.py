@@ -10,10 +10,10 @@ import numpy as np
 import soundfile
 from scipy import fft, signal
 
-from voxpost.arrays import Floats
 from voxpost.audio.files import read_mono
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 from voxpost.direction.beam import delay_and_sum
-from voxpost.timing import RATE
 from voxpost.voice.recording import AFTER_SAMPLES, BEFORE_SAMPLES
 from voxpost_tools import corpus
 from voxpost_tools.simulation import noises

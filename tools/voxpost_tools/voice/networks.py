@@ -11,7 +11,7 @@ from scipy.linalg import block_diag
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from voxpost.arrays import Flags, Floats
+from voxpost.base.arrays import Flags, Floats
 from voxpost_tools import export
 
 BATCH = 256

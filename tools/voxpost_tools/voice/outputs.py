@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from voxpost.errors import VoxpostError
-from voxpost.outputs import check_target
+from voxpost.base.errors import VoxpostError
+from voxpost.base.outputs import check_target
 
 
 def check_output(path: Path, suffix: str, *, overwrite: bool) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
-from voxpost.arrays import Flags, Floats
-from voxpost.outputs import new_file
+from voxpost.base.arrays import Flags, Floats
+from voxpost.base.outputs import new_file
 from voxpost_tools.voice import speakers
 from voxpost_tools.voice.evaluation import CONDITIONS, Outcomes
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, signal
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
 from voxpost.voice import gsts
 
 RESPONSE_S = 0.2

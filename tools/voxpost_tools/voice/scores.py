@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from voxpost.arrays import Array, Flags, Floats
+from voxpost.base.arrays import Array, Flags, Floats
 from voxpost_tools.tables import markdown_table
 from voxpost_tools.voice import speakers
 from voxpost_tools.voice.dataset import Voice

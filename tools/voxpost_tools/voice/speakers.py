@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold
 
-from voxpost.arrays import Flags, Floats, Integers
-from voxpost.errors import VoxpostError
+from voxpost.base.arrays import Flags, Floats, Integers
+from voxpost.base.errors import VoxpostError
 from voxpost_tools.voice.dataset import Voice
 
 FOLDS = 5

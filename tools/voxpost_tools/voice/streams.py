@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import signal
 
-from voxpost.arrays import Floats, Integers
-from voxpost.timing import RATE
+from voxpost.base.arrays import Floats, Integers
+from voxpost.base.timing import RATE
 from voxpost_tools.simulation import noises, voices
 from voxpost_tools.voice import hearing
 from voxpost_tools.voice.hearing import BOOTH, FAR, NEAR, Condition, Random

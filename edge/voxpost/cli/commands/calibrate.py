@@ -18,19 +18,19 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.detection import choose_board
 from voxpost.audio.files import AudioFile
 from voxpost.audio.geometry import MicrophoneArray
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
 from voxpost.cli import console
 from voxpost.cli.arrays import add_array_options, microphone_blocks
 from voxpost.direction.calibration import check_places, fit_calibration, save_calibration
 from voxpost.direction.geometry import Layout
 from voxpost.direction.locator import Locator
 from voxpost.direction.stage import Bearing
-from voxpost.errors import VoxpostError
-from voxpost.service import paths
 from voxpost.service.client import Client, open_service, service_status
+from voxpost.settings import paths
 
 LEAST_CONFIDENCE = 0.7
 MOST_SECONDS = 60

@@ -15,8 +15,8 @@ from typing import BinaryIO
 
 from voxpost.audio.writing import audio_writer
 from voxpost.cli import console
-from voxpost.sparse.decoder import Decoder
-from voxpost.sparse.packets import sound_packets
+from voxpost.sparse.codec.decoder import Decoder
+from voxpost.sparse.codec.packets import sound_packets
 
 MOST_COMPLAINTS = 20
 

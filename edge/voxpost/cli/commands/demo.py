@@ -11,11 +11,11 @@ import argparse
 from dataclasses import asdict
 
 from voxpost.audio.files import AudioFile
+from voxpost.base.resources import data_path
 from voxpost.cli import console
-from voxpost.cli.narration import narrate
-from voxpost.fixtures import Finding, compare, load_fixture
+from voxpost.cli.views.events import narrate
 from voxpost.pipeline import Pipeline, PipelineOptions
-from voxpost.resources import data_path
+from voxpost.selftest.fixtures import Finding, compare, load_fixture
 
 ROW = "{:<14}{:<14}{:<14}{}"
 

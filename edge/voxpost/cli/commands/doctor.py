@@ -11,12 +11,12 @@ examples:
 import argparse
 from pathlib import Path
 
+from voxpost.base.outputs import check_target
 from voxpost.cli import console, options
-from voxpost.cli.check_view import exit_status, show_checks
-from voxpost.cli.terminal import paragraph
+from voxpost.cli.views.checks import exit_status, show_checks
+from voxpost.cli.views.terminal import paragraph
 from voxpost.doctor.bundle import write_bundle
 from voxpost.doctor.examination import CardChoice, examine
-from voxpost.outputs import check_target
 
 COLUMN = 19
 

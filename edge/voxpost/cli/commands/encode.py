@@ -12,10 +12,10 @@ import argparse
 from pathlib import Path
 
 from voxpost.audio.files import AudioFile
+from voxpost.base.outputs import new_file
 from voxpost.cli import console
-from voxpost.outputs import new_file
-from voxpost.sparse.downmix import Downmix
-from voxpost.sparse.encoder import Encoder, Target
+from voxpost.sparse.codec.downmix import Downmix
+from voxpost.sparse.codec.encoder import Encoder, Target
 
 _FINE_SUBTYPES = ("PCM_24", "PCM_32", "FLOAT", "DOUBLE")
 

@@ -15,15 +15,15 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
+from voxpost.base.errors import VoxpostError
 from voxpost.cli import console
-from voxpost.cli.result_view import whose_and_when
-from voxpost.cli.terminal import YELLOW, counted, labelled, paragraph, show, typed
-from voxpost.errors import VoxpostError
-from voxpost.service import forgetting
+from voxpost.cli.views.results import whose_and_when
+from voxpost.cli.views.terminal import YELLOW, counted, labelled, paragraph, show, typed
 from voxpost.service.client import Client, NotRunningError
-from voxpost.service.database import open_database, scrub
-from voxpost.service.forgetting import Copy, Traces
-from voxpost.service.queries import load_result
+from voxpost.store import forgetting
+from voxpost.store.database import open_database, scrub
+from voxpost.store.forgetting import Copy, Traces
+from voxpost.store.queries import load_result
 
 COPIES_REMAIN = 3
 LISTED_RESULTS = 10

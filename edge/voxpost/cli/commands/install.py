@@ -11,9 +11,9 @@ import argparse
 import os
 from pathlib import Path
 
+from voxpost.base.errors import VoxpostError
 from voxpost.cli.arrays import add_array_options
 from voxpost.cli.console import add_json_option, emit, wrapped
-from voxpost.errors import VoxpostError
 from voxpost.install.plan import Choices, install_plan, undo_plan
 from voxpost.install.target import Target
 

@@ -12,13 +12,13 @@ from pathlib import Path
 
 from voxpost.audio.detection import choose_board
 from voxpost.audio.files import AudioFile
+from voxpost.base.timing import RATE
 from voxpost.cli import console
 from voxpost.cli.arrays import add_array_options, microphone_blocks
 from voxpost.cli.batch import Record, run_batch
 from voxpost.direction.calibration import Calibration, load_calibration
 from voxpost.direction.locator import Locator
 from voxpost.direction.stage import DirectionOptions
-from voxpost.timing import RATE
 
 KEYS = ("azimuth_deg", "confidence", "front_back_ambiguous")
 

@@ -12,19 +12,19 @@ examples:
 import argparse
 from dataclasses import asdict
 
+from voxpost.base.errors import VoxpostError
+from voxpost.base.outputs import check_target
 from voxpost.cli import console, options
-from voxpost.cli.record_view import cues
-from voxpost.cli.terminal import paragraph, show
+from voxpost.cli.views.record import cues
+from voxpost.cli.views.terminal import paragraph, show
 from voxpost.doctor.examination import CardChoice
-from voxpost.errors import VoxpostError
-from voxpost.fixtures import write_fixture
-from voxpost.outputs import check_target
+from voxpost.selftest.fixtures import write_fixture
 from voxpost.selftest.recording import MAX_SECONDS, Expected, fixture_path, record
 from voxpost.selftest.suite import check_fixture
 from voxpost.service.client import open_service
-from voxpost.service.paths import make_private_folder
-from voxpost.service.queries import VERDICTS
-from voxpost.service.subjects import subject_code
+from voxpost.settings.paths import make_private_folder
+from voxpost.store.queries import VERDICTS
+from voxpost.store.subjects import subject_code
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -13,15 +13,15 @@ import argparse
 import sqlite3
 from pathlib import Path
 
+from voxpost.base.errors import VoxpostError
 from voxpost.cli import console, options
-from voxpost.errors import VoxpostError
 from voxpost.report.exports import STANDARD_OUTPUT, private_file
 from voxpost.report.result_page import result_page
 from voxpost.report.summary_page import Tally, summary_page
-from voxpost.service.database import open_database
-from voxpost.service.queries import Selection, find_results, load_result
-from voxpost.service.settings import load_settings
-from voxpost.service.subjects import clean_text
+from voxpost.settings.schema import load_settings
+from voxpost.store.database import open_database
+from voxpost.store.queries import Selection, find_results, load_result
+from voxpost.store.subjects import clean_text
 from voxpost.voice.screener import Screener
 
 MAX_SITE_CHARACTERS = 60

@@ -17,14 +17,15 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from voxpost.cli import console, options, result_view
-from voxpost.cli.terminal import counted, paragraph, show
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
+from voxpost.cli import console, options
+from voxpost.cli.views import results as result_view
+from voxpost.cli.views.terminal import counted, paragraph, show
 from voxpost.report.exports import STANDARD_OUTPUT, export_csv, export_json_lines
-from voxpost.service import queries
 from voxpost.service.client import service_status
-from voxpost.service.database import open_database, scrub, transaction
-from voxpost.service.queries import Record, Selection
+from voxpost.store import queries
+from voxpost.store.database import open_database, scrub, transaction
+from voxpost.store.queries import Record, Selection
 
 SCREENFUL = 20
 
@@ -99,8 +100,8 @@ def _list(database: sqlite3.Connection, selection: Selection, args: argparse.Nam
 
 def _amend(database: sqlite3.Connection, args: argparse.Namespace) -> None:
     # Imported here, so that a listing does not wait for numpy and the model.
-    from voxpost.service import amending
-    from voxpost.service.settings import load_settings
+    from voxpost.settings.schema import load_settings
+    from voxpost.store import amending
     from voxpost.voice.screener import Screener
 
     person, session = options.person(args, args.assign), (service_status() or {}).get("session")

@@ -20,16 +20,16 @@ from pathlib import Path
 from voxpost.audio.capture import Gap
 from voxpost.audio.detection import choose_board
 from voxpost.audio.files import AudioFile
+from voxpost.base.errors import VoxpostError
 from voxpost.cli import console, sinks, sources
 from voxpost.cli.arrays import add_array_options
-from voxpost.cli.narration import narrate
 from voxpost.cli.options import bearing, number_from
+from voxpost.cli.views.events import narrate
 from voxpost.direction.calibration import Calibration
-from voxpost.errors import VoxpostError
-from voxpost.events import BeamAudio, Event, ScreeningEvent
 from voxpost.pipeline import Pipeline, PipelineOptions
-from voxpost.service.settings import Settings
-from voxpost.service.setup import Setup, load_setup
+from voxpost.pipeline.events import BeamAudio, Event, ScreeningEvent
+from voxpost.settings.schema import Settings
+from voxpost.settings.setup import Setup, load_setup
 from voxpost.voice.recording import source_fault
 from voxpost.voice.screening import Screening
 

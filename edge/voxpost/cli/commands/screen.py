@@ -12,9 +12,9 @@ from functools import partial
 from pathlib import Path
 
 from voxpost.audio.files import AudioFile
+from voxpost.base.errors import VoxpostError
 from voxpost.cli import console
 from voxpost.cli.batch import Record, run_batch
-from voxpost.errors import VoxpostError
 from voxpost.voice.recording import screen_audio
 from voxpost.voice.screener import OLDEST_YEARS, Screener
 

@@ -13,19 +13,19 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from voxpost.base.errors import VoxpostError
+from voxpost.base.outputs import check_target
 from voxpost.cli import console, options
-from voxpost.cli.check_view import exit_status, show_checks
-from voxpost.cli.record_view import cues
+from voxpost.cli.views.checks import exit_status, show_checks
+from voxpost.cli.views.record import cues
 from voxpost.doctor.checks import Check, failed
 from voxpost.doctor.examination import CardChoice, listen
-from voxpost.errors import VoxpostError
-from voxpost.outputs import check_target
 from voxpost.selftest.junit import write_junit
 from voxpost.selftest.recording import Expected, check_live_bearing, record
 from voxpost.selftest.suite import Site, run_suite
 from voxpost.service.client import open_service, service_status
-from voxpost.service.settings import load_settings
-from voxpost.service.setup import Setup
+from voxpost.settings.schema import load_settings
+from voxpost.settings.setup import Setup
 
 COLUMN = 32
 LIVE_TALK_S = 4.0

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from voxpost.cli.arrays import add_array_options
 from voxpost.service.daemon import serve
-from voxpost.service.setup import load_setup
+from voxpost.settings.setup import load_setup
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

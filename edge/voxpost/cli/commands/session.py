@@ -14,17 +14,17 @@ import argparse
 import sys
 from contextlib import suppress
 
+from voxpost.base.errors import VoxpostError
 from voxpost.cli import console, options
-from voxpost.cli.result_view import result_page
 from voxpost.cli.session_console import SessionConsole
-from voxpost.cli.session_view import how_to_resume
-from voxpost.cli.terminal import BOLD, paragraph, show, typed
-from voxpost.errors import VoxpostError
+from voxpost.cli.views.results import result_page
+from voxpost.cli.views.session import how_to_resume
+from voxpost.cli.views.terminal import BOLD, paragraph, show, typed
 from voxpost.service.client import Client, open_service
-from voxpost.service.database import open_database
-from voxpost.service.protocol import Message
-from voxpost.service.queries import load_result
-from voxpost.service.subjects import subject_code
+from voxpost.service.wire import Message
+from voxpost.store.database import open_database
+from voxpost.store.queries import load_result
+from voxpost.store.subjects import subject_code
 
 REVIEW = "Press Enter for the result. To repeat a take, type d and its number first."
 

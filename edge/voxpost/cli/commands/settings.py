@@ -11,13 +11,13 @@ import argparse
 import json
 from pathlib import Path
 
+from voxpost.base.errors import VoxpostError
+from voxpost.base.resources import data_path
 from voxpost.cli.console import add_json_option, emit
-from voxpost.errors import VoxpostError
-from voxpost.resources import data_path
 from voxpost.service.checks import check_settings
 from voxpost.service.client import Client
-from voxpost.service.paths import settings_path
-from voxpost.service.settings import Settings
+from voxpost.settings.paths import settings_path
+from voxpost.settings.schema import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

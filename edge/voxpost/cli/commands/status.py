@@ -12,15 +12,15 @@ import time
 from dataclasses import asdict
 
 from voxpost import __version__
+from voxpost.base.errors import VoxpostError
 from voxpost.cli.console import add_json_option
-from voxpost.cli.status_view import status_page
-from voxpost.cli.terminal import show
+from voxpost.cli.views.status import status_page
+from voxpost.cli.views.terminal import show
 from voxpost.doctor.vitals import read_vitals
-from voxpost.errors import VoxpostError
 from voxpost.service.client import service_status
-from voxpost.service.database import open_database
-from voxpost.service.protocol import Message
-from voxpost.service.queries import last_result
+from voxpost.service.wire import Message
+from voxpost.store.database import open_database
+from voxpost.store.queries import last_result
 
 EXIT_STATUS = {"running": 0, "stopped": 3}
 STOPPED = {"state": "stopped", "reason": "the service is not running"}

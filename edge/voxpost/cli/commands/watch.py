@@ -16,14 +16,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from voxpost.cli import console, narration, options
-from voxpost.cli.fullscreen import full_screen
-from voxpost.cli.session_view import session_words
-from voxpost.cli.terminal import is_screen, labelled, show, typed
-from voxpost.cli.watch_view import frame
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
+from voxpost.cli import console, options
+from voxpost.cli.views import events as event_view
+from voxpost.cli.views.fullscreen import full_screen
+from voxpost.cli.views.session import session_words
+from voxpost.cli.views.terminal import is_screen, labelled, show, typed
+from voxpost.cli.views.watch import frame
 from voxpost.service.client import Subscription, open_service
-from voxpost.service.protocol import Message
+from voxpost.service.wire import Message
 
 FRAME_S = 0.2
 RECENT_EVENTS = 50
@@ -87,5 +88,5 @@ def _print(messages: Iterator[Message], *, as_json: bool) -> None:
 
 def _entry(message: Message) -> str:
     of_service = message["event"] in ("session", "state", "error")
-    words = session_words(message, "")[0] if of_service else narration.details(message)
+    words = session_words(message, "")[0] if of_service else event_view.details(message)
     return labelled(time.strftime("%H:%M:%S"), words, COLUMN) if words else ""

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
 from voxpost_tools.bench import scenes
 from voxpost_tools.bench.measure import Options, Row
 

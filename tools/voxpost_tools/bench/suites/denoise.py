@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from voxpost.arrays import Floats
-from voxpost.errors import VoxpostError
-from voxpost.sparse import opus
+from voxpost.audio import opus
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
 from voxpost.sparse.denoiser import denoise, load_model
-from voxpost.timing import RATE
 from voxpost_tools.bench.measure import Options, Row, race, voxpost_command
 from voxpost_tools.denoising import peers
 from voxpost_tools.denoising.scores import si_sdr_db

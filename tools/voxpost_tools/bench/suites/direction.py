@@ -9,10 +9,10 @@ import numpy as np
 
 from voxpost.audio.boards import load_board
 from voxpost.audio.geometry import MicrophoneArray, degrees_apart, load_array
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
 from voxpost.direction.geometry import Layout
 from voxpost.direction.locator import Locator
-from voxpost.errors import VoxpostError
-from voxpost.timing import RATE
 from voxpost_tools.bench.measure import Options, Row, race, voxpost_command
 from voxpost_tools.direction.evaluation import cases
 from voxpost_tools.direction.evaluation.accuracy import NO_ANSWER_DEG, best_peer

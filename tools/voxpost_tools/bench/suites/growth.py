@@ -8,8 +8,8 @@ from pathlib import Path
 
 import soundfile
 
-from voxpost.errors import VoxpostError
-from voxpost.timing import RATE
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
 from voxpost_tools.bench import scenes
 from voxpost_tools.bench.measure import Options, Row
 

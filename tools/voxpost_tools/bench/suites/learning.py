@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
 from voxpost.sparse.dictionary import unit_rows
 from voxpost_tools.bench.measure import Options, Row
 from voxpost_tools.dictionaries import spams_peer, transfer

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from voxpost.arrays import Floats, decibels
-from voxpost.errors import VoxpostError
+from voxpost.base.arrays import Floats, decibels
+from voxpost.base.errors import VoxpostError
 from voxpost.sparse.coder import SparseCoder
 from voxpost.sparse.dictionary import speech_dictionary, unit_rows
 from voxpost_tools.bench.measure import Options, Row, race

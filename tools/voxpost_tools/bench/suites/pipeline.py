@@ -9,15 +9,15 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from voxpost.arrays import Floats
 from voxpost.audio.boards import load_board
 from voxpost.audio.geometry import degrees_apart
-from voxpost.errors import VoxpostError
-from voxpost.events import BeamAudio, DirectionEvent, ScreeningEvent
+from voxpost.audio.opus import open_speech_archive
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
 from voxpost.pipeline import Pipeline, PipelineOptions
+from voxpost.pipeline.events import BeamAudio, DirectionEvent, ScreeningEvent
 from voxpost.sparse.denoiser import Denoiser
-from voxpost.sparse.opus import open_speech_archive
-from voxpost.timing import RATE
 from voxpost_tools.bench import scenes
 from voxpost_tools.bench.measure import Options, Row, race, voxpost_command
 from voxpost_tools.bench.replay import hop_by_hop

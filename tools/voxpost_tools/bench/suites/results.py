@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
-from voxpost.errors import VoxpostError
-from voxpost.resources import data_path
-from voxpost.service.database import open_database
+from voxpost.base.errors import VoxpostError
+from voxpost.base.resources import data_path
+from voxpost.store.database import open_database
 from voxpost_tools.bench.measure import Options, Row, race, voxpost_command
 from voxpost_tools.simulation.results import multiply
 

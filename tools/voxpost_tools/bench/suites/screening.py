@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.files import read_mono
-from voxpost.timing import RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 from voxpost.voice.gsts import gsts
 from voxpost.voice.recording import screen_blocks
 from voxpost.voice.screener import Screener

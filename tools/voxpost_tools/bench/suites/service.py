@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
-from voxpost.errors import VoxpostError
+from voxpost.base.errors import VoxpostError
 from voxpost.service.client import service_status
 from voxpost_tools.bench import scenes
 from voxpost_tools.bench.measure import Options, Row, race, voxpost_command

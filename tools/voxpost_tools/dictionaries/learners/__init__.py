@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
 from voxpost_tools.dictionaries.fixed import FIXED
 from voxpost_tools.dictionaries.learners.annealed import Annealed
 from voxpost_tools.dictionaries.learners.base import Learner, Plan, State

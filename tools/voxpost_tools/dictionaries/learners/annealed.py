@@ -8,7 +8,7 @@ slope is little but the other atoms' leftovers.
 import numpy as np
 from scipy import fft, ndimage
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
 from voxpost.sparse.dictionary import unit_rows
 from voxpost_tools.dictionaries.codes import code, descent, energies
 from voxpost_tools.dictionaries.fixed import structured

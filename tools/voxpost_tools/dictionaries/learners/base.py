@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxpost.arrays import Array, Floats
+from voxpost.base.arrays import Array, Floats
 from voxpost.sparse.dictionary import unit_rows
 from voxpost_tools.dictionaries.codes import energies
 

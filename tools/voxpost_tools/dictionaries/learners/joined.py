@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from sklearn.cluster import KMeans
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
 from voxpost_tools.dictionaries.learners.base import Learner, Random, State
 from voxpost_tools.dictionaries.learners.subspace import Subspace
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
 from voxpost_tools.dictionaries.codes import Usage, code, usage
 from voxpost_tools.dictionaries.learners.base import Learner, Random, State, renewed
 

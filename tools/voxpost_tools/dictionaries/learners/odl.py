@@ -5,7 +5,7 @@ A round adds one batch to two running sums, and takes a pass of block-coordinate
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
 from voxpost.sparse.coder import SparseCoder
 from voxpost.sparse.dictionary import unit_rows
 from voxpost_tools.dictionaries.codes import Usage, lasso_usage, usage

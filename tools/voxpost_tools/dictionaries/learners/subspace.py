@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
 from voxpost.sparse.dictionary import unit_rows
 from voxpost_tools.dictionaries.learners.base import Learner, Random, State
 from voxpost_tools.dictionaries.learners.ksvd import ksvd_round

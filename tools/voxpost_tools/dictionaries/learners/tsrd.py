@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from voxpost.arrays import Floats, Integers
+from voxpost.base.arrays import Floats, Integers
 from voxpost.sparse.coder import SparseCoder
 from voxpost.sparse.dictionary import unit_rows
 from voxpost_tools.dictionaries import emd

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from voxpost.base.outputs import check_target, new_file
 from voxpost.cli import console
-from voxpost.outputs import check_target, new_file
 from voxpost_tools import corpus, parallel
 from voxpost_tools.tables import markdown_table
 

@@ -13,10 +13,10 @@ import numpy as np
 from skimage import metrics
 from skimage.util import view_as_blocks, view_as_windows
 
-from voxpost.arrays import Floats
 from voxpost.audio.files import read_mono
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 from voxpost.kernels.lasso import lasso
-from voxpost.timing import RATE
 from voxpost_tools.dictionaries.codes import mean_snr_db
 from voxpost_tools.dictionaries.excerpts import loud_frames
 from voxpost_tools.dictionaries.learners import Plan, learn

@@ -13,10 +13,10 @@ import numpy as np
 from skimage import data as pictures
 from skimage.util import view_as_windows
 
-from voxpost.arrays import Floats, decibels
 from voxpost.audio.files import read_mono
+from voxpost.base.arrays import Floats, decibels
+from voxpost.base.timing import RATE
 from voxpost.sparse.coder import SparseCoder
-from voxpost.timing import RATE
 from voxpost_tools.corpus import recordings
 from voxpost_tools.denoising.scores import snr_db
 from voxpost_tools.dictionaries.codes import code

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
 from voxpost_tools.corpus import Recording, recordings
 from voxpost_tools.dictionaries.codes import mean_snr_db
 from voxpost_tools.dictionaries.learners import Plan, learn

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.geometry import MicrophoneArray
+from voxpost.base.arrays import Floats
+from voxpost.direction.estimator import Models
 from voxpost.direction.geometry import Layout
-from voxpost.direction.listener import Models
 from voxpost.direction.locator import Locator
 from voxpost.direction.network import CLOSE_DEG, DirectionNetwork, Estimate
 from voxpost.direction.planes import AZIMUTHS, MAP_NAMES, STEP_DEG, Planes

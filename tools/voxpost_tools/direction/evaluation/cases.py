@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import signal
 
-from voxpost.arrays import Floats
 from voxpost.audio.files import AudioFile
-from voxpost.errors import VoxpostError
-from voxpost.textfiles import read_text
-from voxpost.timing import RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
+from voxpost.base.textfiles import read_text
+from voxpost.base.timing import RATE
 from voxpost_tools.direction.evaluation.worlds import World
 from voxpost_tools.direction.scenes import faded
 from voxpost_tools.simulation.rooms import reverberate

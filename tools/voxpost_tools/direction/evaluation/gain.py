@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from voxpost.arrays import Array, Floats, decibels
 from voxpost.audio.hops import whole_hops
+from voxpost.base.arrays import Array, Floats, decibels
 from voxpost.direction.beam import BEAM_DELAY_SAMPLES, StreamingBeam, beam_weights, delay_and_sum
+from voxpost.direction.estimator import Listener, Models
 from voxpost.direction.geometry import leads_s
-from voxpost.direction.listener import Listener, Models
 from voxpost_tools.direction.evaluation.cases import TALK, Case
 
 

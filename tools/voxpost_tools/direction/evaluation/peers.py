@@ -4,9 +4,9 @@ import numpy as np
 import pyroomacoustics
 from scipy import signal
 
-from voxpost.arrays import Array, Floats
 from voxpost.audio.geometry import SPEED_OF_SOUND_M_S
-from voxpost.timing import RATE
+from voxpost.base.arrays import Array, Floats
+from voxpost.base.timing import RATE
 
 FRAME_SAMPLES = 512
 WINDOW_SAMPLES = RATE // 2

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.geometry import MicrophoneArray, degrees_apart
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 from voxpost.direction.locator import Locator
 from voxpost.direction.network import CLOSE_DEG
-from voxpost.events import DirectionEvent
 from voxpost.pipeline import Pipeline
-from voxpost.timing import RATE
+from voxpost.pipeline.events import DirectionEvent
 from voxpost_tools.direction.evaluation.cases import LEVEL
 from voxpost_tools.direction.evaluation.worlds import World
 from voxpost_tools.direction.scenes import faded

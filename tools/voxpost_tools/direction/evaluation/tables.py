@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.boards import board_names, load_board
 from voxpost.audio.geometry import load_array
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
 from voxpost.direction.network import CLOSE_DEG
-from voxpost.errors import VoxpostError
 from voxpost_tools.direction.evaluation import accuracy, cases, gain, streams, worlds
 from voxpost_tools.direction.evaluation.accuracy import CONFIDENCE, OURS
 from voxpost_tools.direction.evaluation.cases import CONDITIONS, Case, staged_cases

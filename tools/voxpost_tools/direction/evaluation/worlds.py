@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.arrays import Floats
 from voxpost.audio.files import AudioFile, read_mono
+from voxpost.base.arrays import Floats
 from voxpost_tools import corpus
 from voxpost_tools.direction.sounds import load_sounds, loud_excerpt
 from voxpost_tools.simulation.rooms import Room

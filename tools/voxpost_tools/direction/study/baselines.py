@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import signal
 
-from voxpost.arrays import Floats
-from voxpost.timing import RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 from voxpost_tools.direction.study import room
 
 GRID_DEG = np.arange(room.FIRST_DEG, room.LAST_DEG + 0.1, 0.25)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import keras
 import numpy as np
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
 from voxpost_tools.direction.sounds import load_sounds
 from voxpost_tools.direction.study import baselines, networks, room
 

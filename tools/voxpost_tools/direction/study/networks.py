@@ -7,7 +7,7 @@ import keras
 import numpy as np
 from keras import layers
 
-from voxpost.arrays import Floats
+from voxpost.base.arrays import Floats
 from voxpost_tools.direction.study.room import FIRST_DEG, LAST_DEG
 
 BATCH = 32

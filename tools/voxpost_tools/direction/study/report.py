@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.arrays import Floats
-from voxpost.outputs import new_file
+from voxpost.base.arrays import Floats
+from voxpost.base.outputs import new_file
 from voxpost_tools.direction.study.experiments import (
     ALPHA,
     ALPHAS,

@@ -6,10 +6,10 @@ import numpy as np
 import pyroomacoustics
 from scipy import fft, signal
 
-from voxpost.arrays import Array, Floats
 from voxpost.audio.geometry import SPEED_OF_SOUND_M_S
+from voxpost.base.arrays import Array, Floats
+from voxpost.base.timing import RATE
 from voxpost.direction.geometry import unit_vectors
-from voxpost.timing import RATE
 
 ROOM_M = (5.5, 3.3, 2.3)
 WALL_REFLECTION, FLOOR_REFLECTION = 0.95, 0.90

@@ -5,8 +5,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, linalg, signal
 from scipy.spatial.distance import pdist, squareform
 
-from voxpost.arrays import Floats
-from voxpost.timing import RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
 from voxpost.voice import cepstrum
 from voxpost.voice.perturbation import find_cycles, median
 from voxpost_tools.voice.reference import gammatone_bands

@@ -5,7 +5,7 @@ from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.svm import SVC
 
-from voxpost.arrays import Flags, Floats
+from voxpost.base.arrays import Flags, Floats
 from voxpost_tools.voice.study.baselines import IMAGE_FRAMES, MEL_BANDS
 
 TREES = 60

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from sklearn.metrics import matthews_corrcoef
 from sklearn.model_selection import LeaveOneOut, StratifiedKFold
 
-from voxpost.arrays import Flags, Floats
 from voxpost.audio.files import read_mono
-from voxpost.timing import RATE
+from voxpost.base.arrays import Flags, Floats
+from voxpost.base.timing import RATE
 from voxpost.voice import gsts
 from voxpost_tools.parallel import parallel_map
 from voxpost_tools.tables import markdown_table

@@ -1,0 +1,135 @@
+"""Model files, and running their networks.
+
+A model is one file: the TFLite flatbuffer, followed by a zip archive that any TFLite runtime
+ignores. The archive holds `voxpost.json` (format, kind, checksum, metadata, known outputs) and
+whatever else the model's features depend on.
+"""
+
+import hashlib
+import io
+import json
+import sys
+import zipfile
+import zlib
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
+from voxpost.base.stderr import quiet_stderr
+
+FORMAT_VERSION = 1
+HEADER_NAME = "voxpost.json"
+MAX_MODEL_BYTES = 256 << 20
+
+
+class Model:
+    """A checked model file. The interpreter starts on first use, with one thread."""
+
+    def __init__(self, path: Path, kind: str | None = None) -> None:
+        self.path = path
+        content = _read(path)
+        self.header, self._flatbuffer, self._attachments = _unpack(content, path)
+        self.kind: str = self.header["kind"]
+        self.metadata: dict[str, Any] = self.header["metadata"]
+        self.id = f"{path.stem}:{hashlib.sha256(content).hexdigest()[:12]}"
+        if kind is not None and kind != self.kind:
+            raise VoxpostError(f"{path}: is a {self.kind} model, where a {kind} model is needed")
+
+    def attachment(self, name: str) -> bytes:
+        if name not in self._attachments:
+            raise VoxpostError(f"{self.path}: the model does not carry its {name}")
+        return self._attachments[name]
+
+    def __call__(self, *inputs: Floats) -> list[Floats]:
+        return self.network(*inputs)
+
+    @cached_property
+    def network(self) -> "Network":
+        return Network(self._flatbuffer)
+
+
+class Network:
+    """A TFLite flatbuffer that takes and gives float32. Any quantising is done inside it."""
+
+    def __init__(self, flatbuffer: bytes) -> None:
+        self._interpreter = _interpreter_class()(model_content=flatbuffer, num_threads=1)
+        with quiet_stderr():  # TFLite announces its delegate
+            self._interpreter.allocate_tensors()
+        # The converter shuffles inputs and outputs; their names in the signature keep the order.
+        runner = self._interpreter.get_signature_runner()
+        inputs = [found for _, found in sorted(runner.get_input_details().items())]
+        self.input_shapes = [tuple(tensor["shape"].tolist()) for tensor in inputs]
+        self._inputs = [tensor["index"] for tensor in inputs]
+        self._outputs = [found["index"] for _, found in sorted(runner.get_output_details().items())]
+
+    def __call__(self, *inputs: Floats) -> list[Floats]:
+        """Run once. The inputs have the shapes that the model was exported with."""
+        for index, values in zip(self._inputs, inputs, strict=True):
+            self._interpreter.set_tensor(index, np.asarray(values, np.float32))
+        self._interpreter.invoke()
+        return [self._interpreter.get_tensor(index) for index in self._outputs]
+
+    def weights(self, size: int) -> Floats:
+        """The one weight matrix of `size` numbers, dequantised."""
+        for tensor in self._interpreter.get_tensor_details():
+            if len(tensor["shape"]) == 2 and tensor["shape"].prod() == size:
+                return self._read(tensor)
+        raise VoxpostError(f"the model has no matrix of {size} weights")
+
+    def _read(self, tensor: dict[str, Any]) -> Floats:
+        values: Floats = self._interpreter.get_tensor(tensor["index"]).astype(np.float32)
+        steps = tensor["quantization_parameters"]
+        if not len(steps["scales"]):
+            return values
+        shape = [1] * values.ndim
+        shape[steps["quantized_dimension"]] = -1
+        values -= steps["zero_points"].reshape(shape)
+        values *= steps["scales"].reshape(shape)
+        return values
+
+
+def checksum(flatbuffer: bytes, kind: str, metadata: dict[str, Any]) -> str:
+    """What `voxpost.json` records. The zip's own CRCs cover the attachments."""
+    described = json.dumps([kind, metadata], sort_keys=True).encode()
+    return hashlib.sha256(flatbuffer + described).hexdigest()
+
+
+def _read(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_MODEL_BYTES:
+            raise VoxpostError(f"{path}: is over the {MAX_MODEL_BYTES >> 20} MiB limit for models")
+        return path.read_bytes()
+    except OSError as error:
+        raise VoxpostError(f"{path}: {error.strerror}") from error
+
+
+def _unpack(content: bytes, path: Path) -> tuple[dict[str, Any], bytes, dict[str, bytes]]:
+    """Verify before TFLite sees a byte: it trusts a flatbuffer's contents."""
+    damaged = VoxpostError(f"{path}: is damaged, or is not a Voxpost model")
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            attachments = {name: archive.read(name) for name in archive.namelist()}
+        header = json.loads(attachments.pop(HEADER_NAME))
+        version, flatbuffer = header["format"], content[: header["flatbuffer_bytes"]]
+        intact = header["sha256"] == checksum(flatbuffer, header["kind"], header["metadata"])
+    except (
+        zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, TypeError, ValueError
+    ) as error:  # fmt: skip
+        raise damaged from error
+    if version != FORMAT_VERSION:
+        raise VoxpostError(f"{path}: has model format {version}; upgrade Voxpost to read it")
+    if not intact:
+        raise damaged
+    return header, flatbuffer, attachments
+
+
+def _interpreter_class() -> Any:
+    if sys.maxsize > 2**32:
+        from ai_edge_litert.interpreter import Interpreter
+    else:  # LiteRT has no 32-bit build
+        from tflite_runtime.interpreter import Interpreter  # type: ignore[no-redef, unused-ignore]
+    return Interpreter

@@ -1,0 +1,174 @@
+"""The one pipeline behind live capture, file replay and the self-test.
+
+It takes blocks of samples and gives events. It does no I/O and works in fixed hops of its own,
+so a stream gives the same events however it is cut up.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from voxpost.audio.files import checked_peak
+from voxpost.audio.geometry import MicrophoneArray
+from voxpost.audio.health import SILENT, ChannelHealth
+from voxpost.audio.hops import HopCutter
+from voxpost.base.arrays import Floats, decibels
+from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import HOP_SAMPLES, RATE
+from voxpost.direction.stage import DirectionOptions, DirectionStage
+from voxpost.pipeline.events import BeamAudio, ChannelEvent, DirectionEvent, Event, GapEvent
+from voxpost.pipeline.takes import Cancel, Prompt, Takes
+from voxpost.voice.screener import Screener
+
+__all__ = ["STAGES", "Cancel", "Pipeline", "PipelineOptions", "Prompt"]
+
+STAGES = ("health", "vowel", "direction", "screening", "beam")
+
+
+@dataclass(frozen=True)
+class PipelineOptions:
+    """Without `screen_all`, only a prompted vowel is screened: a bystander's gets no verdict."""
+
+    screen_all: bool = False
+    voice_model: Path | None = None
+    direction: DirectionOptions = field(default_factory=DirectionOptions)
+
+
+class Pipeline:
+    """Set `want_beam`, at any time, to get the beam's audio among the events.
+
+    `meter`, a counter such as `time.thread_time`, gives each stage's load and affects no event.
+    """
+
+    def __init__(
+        self,
+        array: MicrophoneArray,
+        options: PipelineOptions | None = None,
+        meter: Callable[[], float] = float,
+    ) -> None:
+        options = options or PipelineOptions()
+        self.array = array
+        self.want_beam = False
+        self.screener = Screener(options.voice_model)
+        self._cutter = HopCutter(len(array))
+        self._health = ChannelHealth(array)
+        self._direction = DirectionStage(array, options.direction)
+        self._takes = Takes(
+            self._health,
+            self._direction,
+            self.screener,
+            screen_all=options.screen_all,
+            needs_bearing=bool(options.direction.excluded_sectors_deg),
+        )
+        self._meter, self._mark = meter, 0.0
+        self._spent = dict.fromkeys(STAGES, 0.0)
+        self._fed_samples = self._heard_samples = self._lost_samples = 0
+        self._faults: dict[int | None, str | None] = dict.fromkeys([*range(len(array)), None])
+
+    @property
+    def time_s(self) -> float:
+        """The end of the last whole hop."""
+        return (self._heard_samples + self._lost_samples) / RATE
+
+    @property
+    def model_ids(self) -> dict[str, str]:
+        return {"direction": self._direction.model_id, "voice": self.screener.model_id}
+
+    def feed(self, block: Floats) -> list[Event]:
+        """Take any number of (samples, microphones) at 16 kHz, with full scale at 1."""
+        if block.ndim != 2 or block.shape[1] != len(self.array):
+            wanted = f"(samples, {len(self.array)})"
+            raise VoxpostError(f"a block has the shape {block.shape}; this array needs {wanted}")
+        checked_peak(block, "a block")
+        self._fed_samples += len(block)
+        return [event for hop in self._cutter.cut(block) for event in self._step(hop)]
+
+    def gap(self, lost_samples: int) -> list[Event]:
+        """Mark the place after the last sample fed. A vowel that touches it is rejected."""
+        event = GapEvent((self._fed_samples + self._lost_samples) / RATE, lost_samples / RATE)
+        self._takes.gap(self._fed_samples)
+        self._direction.reset()
+        self._health.reopened()
+        self._lost_samples += lost_samples
+        return [event]
+
+    def command(self, command: Prompt | Cancel) -> None:
+        """Apply a session's command after the last sample fed."""
+        self._takes.command(command, self._fed_samples)
+
+    def flush(self) -> list[Event]:
+        """End the stream, and report what was still undecided."""
+        events = [event for hop in self._cutter.flush() for event in self._step(hop)]
+        vowels = self._takes.finder.flush()
+        events += [DirectionEvent(self.time_s, bearing) for bearing in self._direction.flush()]
+        events += self._takes.conclude(vowels, self.time_s, last=True)
+        if self.want_beam:
+            events += self._beam_tail()
+        return events
+
+    def replay(self, blocks: Iterable[Floats]) -> Iterator[Event]:
+        """All the events of a whole stream."""
+        for block in blocks:
+            yield from self.feed(block)
+        yield from self.flush()
+
+    def snapshot(self) -> dict[str, Any]:
+        """The present state as JSON values, with no verdict in it."""
+        heard_s = max(self._heard_samples, 1) / RATE
+        return {
+            "time_s": round(self.time_s, 3),
+            "levels_dbfs": decibels(self._health.powers).round(1).tolist(),
+            "peaks_dbfs": decibels(np.square(self._health.peaks)).round(1).tolist(),
+            "faults": [SILENT if self._health.silent else f for f in self._health.faults],
+            "speech": bool(self._direction.speech),
+            "talkers": [asdict(talker) for talker in self._direction.talkers],
+            "vowel_s": round(self._takes.finder.held_s, 2) if self._takes.finder.holding else 0.0,
+            "prompted": self._takes.prompt is not None,
+            "load": {stage: round(spent / heard_s, 6) for stage, spent in self._spent.items()},
+        }
+
+    def _step(self, hop: Floats) -> list[Event]:
+        self._mark = self._meter()
+        self._heard_samples += HOP_SAMPLES
+        self._health.process(hop)
+        events = self._fault_changes()
+        self._charge("health")
+        vowels = self._takes.listen(hop)
+        self._charge("vowel")
+        bearings = self._direction.process(hop, self._health.usable, self._takes.finder.holding)
+        events += [DirectionEvent(self.time_s, bearing) for bearing in bearings]
+        self._charge("direction")
+        events += self._takes.conclude(vowels, self.time_s)
+        self._charge("screening")
+        if self.want_beam:
+            events.append(self._beam(hop, self._heard_samples))
+            self._charge("beam")
+        return events
+
+    def _fault_changes(self) -> list[Event]:
+        before = self._faults
+        self._faults = dict(enumerate(self._health.faults))
+        self._faults[None] = SILENT if self._health.silent else None
+        changed = [key for key, fault in self._faults.items() if fault != before[key]]
+        return [ChannelEvent(self.time_s, key, self._faults[key]) for key in changed]
+
+    def _beam(self, hop: Floats, hop_end: int) -> Event:
+        """The beam lags by its pre-roll. What lies outside the stream is cut off."""
+        first = hop_end - HOP_SAMPLES - self._direction.beam_delay_samples
+        samples = self._direction.beam(hop)[max(-first, 0) : max(self._fed_samples - first, 0)]
+        start_s = (max(first, 0) + self._lost_samples) / RATE
+        return BeamAudio(start_s, samples, bool(self._direction.speech))
+
+    def _beam_tail(self) -> list[Event]:
+        """Push out the audio that the beam holds back as pre-roll."""
+        silence = np.zeros((HOP_SAMPLES, len(self.array)), np.float32)
+        held = range(0, self._direction.beam_delay_samples, HOP_SAMPLES)
+        return [self._beam(silence, self._heard_samples + done + HOP_SAMPLES) for done in held]
+
+    def _charge(self, stage: str) -> None:
+        now = self._meter()
+        self._spent[stage] += now - self._mark
+        self._mark = now

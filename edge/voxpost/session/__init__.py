@@ -1,0 +1,1 @@
+"""Guided screenings. They know the service only through `host.Host`."""

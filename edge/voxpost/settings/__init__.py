@@ -1,0 +1,1 @@
+"""The settings file, the paths, and the board and pipeline that they describe."""

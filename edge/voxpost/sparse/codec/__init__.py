@@ -1,0 +1,1 @@
+"""The sparse archive: MDCT codes in packets that each stand alone."""

@@ -1,0 +1,135 @@
+"""The streaming denoiser: spectra, sparse evidence, a small network's gains, and back."""
+
+import io
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from voxpost.audio.files import MAX_AMPLITUDE, MAX_RATE, MIN_RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.errors import VoxpostError
+from voxpost.base.resources import data_path
+from voxpost.base.timing import RATE
+from voxpost.inference.model import Model
+from voxpost.sparse.denoiser.features import PLANES, Evidence
+from voxpost.sparse.denoiser.spectra import CELLS, Spectra, cell_powers
+
+KIND = "denoiser"
+SHIPPED_NAME = "denoiser.tflite"
+ATOMS_NAME = "speech_atoms.npy"
+LOOKAHEAD_FRAMES = 2
+LEAST_GAIN = 0.05  # a trace of the room sounds better than holes in the spectrum
+
+
+def load_model(path: Path | None = None) -> Model:
+    return Model(path or data_path("models", SHIPPED_NAME), KIND)
+
+
+def speech_atoms(model: Model) -> Floats:
+    return np.asarray(np.load(io.BytesIO(model.attachment(ATOMS_NAME))), np.float32)
+
+
+class Denoiser:
+    """Denoises one channel. The outputs of `process` and `flush`, joined, are aligned with the
+    input and as long, however it was cut up. They lag it by at most 0.15 s.
+
+    Denoisers that run on one thread may share a `model`.
+    """
+
+    def __init__(self, rate: int = RATE, model: Model | None = None) -> None:
+        if not MIN_RATE <= rate <= MAX_RATE:
+            raise VoxpostError(f"the rate of {rate} Hz is outside {MIN_RATE} to {MAX_RATE} Hz")
+        self._rate = rate
+        self._model = model or load_model()
+        self._atoms = speech_atoms(self._model)
+        self._start()
+
+    def _start(self) -> None:
+        self._spectra, self._evidence = Spectra(self._rate), Evidence(self._atoms)
+        self._pending: Floats = np.zeros(0, np.float32)
+        self._early_samples, self._owed = (1 + LOOKAHEAD_FRAMES) * self._spectra.step, 0
+        self._begun, self._muted, self._last_sample = False, False, 0.0
+        self._waiting = np.zeros((LOOKAHEAD_FRAMES, self._spectra.step + 1), np.complex64)
+        self._planes: Floats = np.zeros((LOOKAHEAD_FRAMES, CELLS, len(PLANES)), np.float32)
+        shapes = self._model.network.input_shapes[1:]
+        self._states: list[Floats] = [np.zeros(shape, np.float32) for shape in shapes]
+
+    def process(self, samples: Floats) -> Floats:
+        """Take any number of samples, and return those that are ready."""
+        samples = _checked(samples)
+        if self._begun:
+            return self._denoise(samples)
+        # Leading digital silence says nothing of the room, so it passes by unheard.
+        sounding = np.flatnonzero(samples)
+        if not len(sounding):
+            return samples.copy()
+        self._begun = True
+        return np.concatenate([samples[: sounding[0]], self._denoise(samples[sounding[0] :])])
+
+    def flush(self) -> Floats:
+        """The rest. The next sample starts a new recording."""
+        owed = self._owed
+        # Holding the last sample, where zeros would turn a DC offset into a click.
+        held = np.full(2 * self._spectra.hop_samples, self._last_sample, np.float32)
+        rest = self._denoise(held)[:owed]
+        self._start()
+        return rest
+
+    def _denoise(self, samples: Floats) -> Floats:
+        self._last_sample = samples[-1] if len(samples) else self._last_sample
+        pending, size = np.concatenate([self._pending, samples]), self._spectra.hop_samples
+        whole = len(pending) - len(pending) % size
+        self._pending = pending[whole:]
+        hops = [self._denoise_hop(hop) for hop in pending[:whole].reshape(-1, size)]
+        ready = np.concatenate([samples[:0], *hops])
+        early = min(self._early_samples, len(ready))
+        self._early_samples -= early
+        self._owed += len(samples) - len(ready) + early
+        return ready[early:]
+
+    def _denoise_hop(self, hop: Floats) -> Floats:
+        was_muted, self._muted = self._muted, not hop.any()
+        if was_muted and self._muted:
+            # The first silent hop let out all that was waiting. More would erase the room's level.
+            return hop
+        spectra = self._spectra.analyse(hop)
+        planes = self._evidence.weigh(cell_powers(spectra))
+        self._planes = np.concatenate([self._planes[-LOOKAHEAD_FRAMES:], planes])
+        gains, *self._states = self._model(self._planes[None], *self._states)
+        spectra = np.concatenate([self._waiting, spectra])
+        self._waiting = spectra[-LOOKAHEAD_FRAMES:]
+        softened = LEAST_GAIN + (1 - LEAST_GAIN) * gains[0]
+        return self._spectra.synthesise(spectra[:-LOOKAHEAD_FRAMES], softened)
+
+
+def denoise(samples: Floats, rate: int = RATE, model: Model | None = None) -> Floats:
+    """A whole clip at once."""
+    denoiser = Denoiser(rate, model)
+    return np.concatenate([denoiser.process(samples), denoiser.flush()])
+
+
+def denoise_channels(
+    blocks: Iterable[Floats], channels: int, rate: int, model: Model
+) -> Iterator[Floats]:
+    """A stream of (samples, channels) blocks, each channel by itself."""
+    denoisers = [Denoiser(rate, model) for _ in range(channels)]
+    waiting: list[Floats] = [np.zeros(0, np.float32)] * channels
+    for block in chain(blocks, [None]):
+        for channel, denoiser in enumerate(denoisers):
+            ready = denoiser.flush() if block is None else denoiser.process(block[:, channel])
+            waiting[channel] = np.concatenate([waiting[channel], ready])
+        # A channel that starts with digital silence runs ahead of the others.
+        common = min(map(len, waiting))
+        yield np.stack([samples[:common] for samples in waiting], axis=1)
+        waiting = [samples[common:] for samples in waiting]
+
+
+def _checked(samples: Floats) -> Floats:
+    samples = np.asarray(samples, np.float32)
+    if samples.ndim != 1:
+        raise VoxpostError(f"a denoiser takes one channel, not the shape {samples.shape}")
+    if not np.abs(samples).max(initial=0) <= MAX_AMPLITUDE:
+        raise VoxpostError("the audio has NaN, infinite or absurdly large samples")
+    return samples

@@ -1,0 +1,1 @@
+"""The results database and the audio that is kept beside it."""
