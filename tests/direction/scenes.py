@@ -7,7 +7,7 @@ import numpy as np
 from voxpost.audio.geometry import MicrophoneArray
 from voxpost.audio.hops import whole_hops
 from voxpost.base.timing import HOP_S, RATE
-from voxpost.direction.estimator import Models
+from voxpost.direction.estimator import DirectionModels
 from voxpost.direction.geometry import unit_vectors
 from voxpost.direction.locator import Locator
 from voxpost.direction.stage import DirectionStage
@@ -19,7 +19,7 @@ RING = 0.046 * unit_vectors(np.arange(6) * 60)
 LINE = np.outer([-0.075, -0.025, 0.025, 0.075], [1, 0, 0])
 LEVEL, HISS = 0.03, 0.0005
 
-models = functools.cache(Models)
+models = functools.cache(DirectionModels)
 
 
 def heard(sound, azimuth_deg, positions_m=SQUARE, start_s=0.0, seconds=None, *, seed=0, **place):

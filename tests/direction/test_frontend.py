@@ -6,7 +6,7 @@ import pytest
 from tests.direction.scenes import RING, hops, models, talk
 from voxpost.direction import frontend, network
 from voxpost.direction.geometry import Layout
-from voxpost.direction.noise_tracker import Hearing
+from voxpost.direction.noise_tracker import NoiseTracker
 from voxpost.direction.planes import MAP_NAMES, Steering
 
 LAYOUT = Layout(RING)
@@ -14,14 +14,14 @@ LAYOUT = Layout(RING)
 
 def listening(echo_share):
     """A front end that has heard a second of quiet, and then been given two of talk."""
-    hearing = Hearing(len(RING))
-    weigher = models().direction.weigher._replace(echo_share=echo_share)
-    front_end = frontend.FrontEnd(Steering(LAYOUT), hearing.background, weigher)
+    noise_tracker = NoiseTracker(len(RING))
+    mask_network = models().direction.mask_network._replace(echo_share=echo_share)
+    front_end = frontend.FrontEnd(Steering(LAYOUT), noise_tracker.background, mask_network)
     for count, hop in enumerate(hops(talk(90, RING, talk_s=2))):
         if count < 11:
-            hearing.no_speech(hearing.analyse(hop))
+            noise_tracker.add_noise(noise_tracker.stft(hop))
         else:
-            front_end.extend(hearing.speech(hearing.analyse(hop)))
+            front_end.extend(noise_tracker.add_speech(noise_tracker.stft(hop)))
     return front_end
 
 

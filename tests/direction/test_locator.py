@@ -159,10 +159,10 @@ def test_a_soft_voice_is_found_when_only_its_lowest_harmonic_stands_above_the_hi
 def test_a_doubtful_sound_is_a_talker_only_if_nothing_else_stirred(monkeypatch, between, located):
     script = iter([-8.0] * 4 + [between] * 8 + [-0.5] * 4)
 
-    def judge(detector, _):
+    def classify(detector, _):
         log_odds = next(script)
-        detector.stirred = log_odds is not None
-        return log_odds or vad.STILL_LOG_ODDS
+        detector.above_noise = log_odds is not None
+        return log_odds or vad.INACTIVE_LOG_ODDS
 
-    monkeypatch.setattr(vad.SpeechDetector, "judge", judge)
+    monkeypatch.setattr(vad.Vad, "classify", classify)
     assert (locate(talk(75, talk_s=0.5)) is not None) == located

@@ -11,7 +11,7 @@ from voxpost.audio.geometry import MicrophoneArray, degrees_apart
 from voxpost.base.errors import VoxpostError
 from voxpost.base.timing import RATE
 from voxpost.direction import network
-from voxpost.direction.estimator import Models
+from voxpost.direction.estimator import DirectionModels
 from voxpost.direction.locator import Locator
 from voxpost.direction.stage import DirectionOptions
 from voxpost.inference.model import Model
@@ -39,10 +39,10 @@ def test_a_recording_may_start_with_speech_over_clatter(corpus, model):
         assert degrees_apart(locate([with_hiss(scene)]).azimuth_deg, 60) < 10
 
 
-def test_a_model_of_the_first_release_is_named_with_the_one_whose_weigher_it_takes():
-    migrated, shipped = Models(FIRST_RELEASE).direction, Models().direction
+def test_a_model_of_the_first_release_is_named_with_the_one_whose_mask_network_it_takes():
+    migrated, shipped = DirectionModels(FIRST_RELEASE).direction, DirectionModels().direction
     assert migrated.id == f"{Model(FIRST_RELEASE).id}+{shipped.id}"
-    np.testing.assert_array_equal(migrated.weigher.layers, shipped.weigher.layers)
+    np.testing.assert_array_equal(migrated.mask_network.layers, shipped.mask_network.layers)
 
 
 def test_a_model_of_a_later_release_is_refused():

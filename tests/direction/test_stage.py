@@ -6,7 +6,7 @@ from voxpost.audio.geometry import degrees_apart
 from voxpost.base.timing import RATE
 from voxpost.direction import estimator
 from voxpost.direction.calibration import Calibration
-from voxpost.direction.histogram import Tally
+from voxpost.direction.histogram import BearingHistogram
 from voxpost.direction.network import Estimate
 from voxpost.direction.stage import DirectionOptions
 from voxpost.direction.tracker import MAX_TRACKS, TRACK_LIFE_S, Tracker
@@ -123,7 +123,7 @@ def test_one_stray_estimate_starts_no_track():
 
 
 def test_a_tally_averages_across_north_and_ignores_an_outlier():
-    tally = Tally()
+    histogram = BearingHistogram()
     for azimuth_deg in (358, 0.5, 180, 4.5):
-        tally.add(sure(azimuth_deg))
-    assert tally.result().azimuth_deg == pytest.approx(1)
+        histogram.add(sure(azimuth_deg))
+    assert histogram.result().azimuth_deg == pytest.approx(1)

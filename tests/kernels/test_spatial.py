@@ -5,7 +5,7 @@ import pytest
 
 from voxpost.base.errors import VoxpostError
 from voxpost.kernels import native, spatial
-from voxpost.kernels.spatial import BANDS, CUES, PLACES, SNAPSHOTS, STEERED
+from voxpost.kernels.spatial import BANDS, BINS_PER_BAND, CUES, SNAPSHOTS, STEERED
 
 COUNTS = [2, 7, 9, 16]
 
@@ -24,7 +24,7 @@ def described(rng, count, scale=1.0):
     inverse = random_hermitian(rng, count)
     bins, room = spatial.BinCues(count), np.ones((8, BANDS), "f")
     bins.restart(room[0])
-    power = power[:SNAPSHOTS].reshape(-1, PLACES, BANDS)
+    power = power[:SNAPSHOTS].reshape(-1, BINS_PER_BAND, BANDS)
     bins.describe(snapshots, power, spatial.pack_covariance(inverse), room, np.ones(count, "f"))
     return as_complex(snapshots), inverse, bins
 
@@ -38,7 +38,7 @@ def test_spectra_are_a_short_time_fourier_transform(each_isa, rng, count):
     frames = np.stack([samples[start : start + 512] for start in range(1280, 2816, 256)])
     bins = np.fft.rfft(frames * np.hanning(513)[:-1, None], axis=1)[:, :256]
     bins[:, :2] = 0
-    expected = bins.reshape(6, BANDS, PLACES, count).transpose(0, 2, 3, 1)
+    expected = bins.reshape(6, BANDS, BINS_PER_BAND, count).transpose(0, 2, 3, 1)
     np.testing.assert_allclose(as_complex(snapshots), expected.reshape(-1, count, BANDS), atol=1e-3)
     band_power = np.mean(np.abs(expected) ** 2, axis=(0, 1, 2))
     np.testing.assert_allclose(power[-1], band_power, rtol=1e-4)
@@ -76,11 +76,11 @@ def test_cues_are_bounded_and_the_same_on_every_instruction_set(each_isa, scale)
 def test_weights_are_the_same_on_every_instruction_set(each_isa, rng):
     """The training tests hold them against the network that was trained."""
     cues = rng.normal(size=(SNAPSHOTS, CUES, BANDS)).astype("f")
-    layers = rng.normal(0, 0.2, spatial.WEIGHER_SIZE).astype("f")
+    layers = rng.normal(0, 0.2, spatial.MASK_SIZE).astype("f")
     with native.using_isa("plain"):
-        plain = spatial.bin_weights(cues, layers)
+        plain = spatial.bin_masks(cues, layers)
     assert plain.std() > 0.01
-    np.testing.assert_allclose(spatial.bin_weights(cues, layers), plain, rtol=1e-3)
+    np.testing.assert_allclose(spatial.bin_masks(cues, layers), plain, rtol=1e-3)
 
 
 @pytest.mark.parametrize("count", [1, 3, 16])
@@ -92,7 +92,7 @@ def test_tone_rows_tell_a_steady_tone_from_one_that_slides(each_isa, rng, count)
     transform = spatial.ArraySpectra(count)
     hops = np.split(samples + rng.normal(0, 0.01, samples.shape), 3)
     _, last, now = (transform(hop)[0] for hop in hops)
-    rows = spatial.tone_rows(now, last).reshape(3, PLACES, BANDS)
+    rows = spatial.tone_rows(now, last).reshape(3, BINS_PER_BAND, BANDS)
     by_bin = rows.transpose(2, 1, 0).reshape(-1, 3)
     turn = 2 * np.pi * (40 * 0.096) * 0.016  # hertz gained in a hop, over a frame's step
     np.testing.assert_allclose(by_bin[steady_bin], [1, 1, 0], atol=0.01)
@@ -153,7 +153,7 @@ def test_maps_are_steered_responses(each_isa, rng, count):
         lambda: spatial.BinCues(1),
         lambda: spatial.band_covariance(np.zeros((23, 4, 2, BANDS), "f")),
         lambda: spatial.band_covariance(np.zeros((SNAPSHOTS, 4, 2, BANDS))),
-        lambda: spatial.bin_weights(np.zeros((SNAPSHOTS, CUES, BANDS), "f"), np.zeros(9, "f")),
+        lambda: spatial.bin_masks(np.zeros((SNAPSHOTS, CUES, BANDS), "f"), np.zeros(9, "f")),
         lambda: spatial.tone_rows(*(np.zeros((SNAPSHOTS, n, 2, BANDS), "f") for n in (4, 3))),
         lambda: spatial.coherence_rows(*(np.zeros((n, n, BANDS), "f") for n in (4, 3))),
         lambda: spatial.steer(

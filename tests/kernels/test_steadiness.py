@@ -11,9 +11,9 @@ PITCH, STEADINESS = 94, 96
 
 
 def heard(samples):
-    ears = Steadiness()
-    levels = [ears.hear(hop) for hop in samples.reshape(-1, HOP_SAMPLES)]
-    return ears.features[0], levels[-1]
+    steadiness = Steadiness()
+    levels = [steadiness.process(hop) for hop in samples.reshape(-1, HOP_SAMPLES)]
+    return steadiness.features[0], levels[-1]
 
 
 def test_a_tone_has_its_known_level(each_isa):
@@ -38,4 +38,4 @@ def test_level_changes_nothing_and_every_instruction_set_agrees(each_isa, rng):
 def test_silence_is_finite_and_a_wrong_hop_is_refused(each_isa):
     assert np.isfinite(heard(0 * TIME_S)[0]).all()
     with pytest.raises(ValueError, match="broadcast"):
-        Steadiness().hear(np.zeros(HOP_SAMPLES + 1))
+        Steadiness().process(np.zeros(HOP_SAMPLES + 1))

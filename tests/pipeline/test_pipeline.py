@@ -163,7 +163,7 @@ def test_a_bad_block_is_refused(block):
 
 
 def test_a_vowel_that_the_speech_detector_doubts_still_gets_its_bearing(monkeypatch):
-    monkeypatch.setattr("voxpost.direction.vad.SpeechDetector.log_odds", lambda *_: -3.5)
+    monkeypatch.setattr("voxpost.direction.vad.Vad.log_odds", lambda *_: -3.5)
     events = list(new_pipeline().replay([scene()]))
     (direction,), (screening,) = named("direction", events), named("screening", events)
     assert degrees_apart(direction.bearing.azimuth_deg, VOWEL.azimuth_deg) < 10
@@ -171,5 +171,5 @@ def test_a_vowel_that_the_speech_detector_doubts_still_gets_its_bearing(monkeypa
 
 
 def test_a_held_sound_that_is_clearly_no_voice_gets_no_bearing(monkeypatch):
-    monkeypatch.setattr("voxpost.direction.vad.SpeechDetector.log_odds", lambda *_: -6.0)
+    monkeypatch.setattr("voxpost.direction.vad.Vad.log_odds", lambda *_: -6.0)
     assert not named("direction", list(new_pipeline().replay([scene()])))

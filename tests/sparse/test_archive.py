@@ -27,7 +27,7 @@ def decode(*parts):
 
 
 def parsed(part):
-    return next(packets.sound_packets(io.BytesIO(part), "test"))
+    return next(packets.valid_packets(io.BytesIO(part), "test"))
 
 
 def resealed(part):

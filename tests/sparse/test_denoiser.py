@@ -5,7 +5,7 @@ from tests.support.rates import resample
 from voxpost.base.errors import VoxpostError
 from voxpost.base.timing import RATE
 from voxpost.sparse.denoiser import Denoiser, denoise, denoise_channels, load_model
-from voxpost.sparse.denoiser.spectra import CELLS, HOP_FRAMES, Spectra
+from voxpost.sparse.denoiser.spectra import CELLS, HOP_FRAMES, Stft
 from voxpost_tools.simulation.noises import NOISES
 
 
@@ -26,7 +26,7 @@ def denoised(noisy):
 
 @pytest.mark.parametrize("rate", [8000, 11025, 16000, 44100])
 def test_spectra_with_no_gain_change_come_back_one_step_late(rate):
-    spectra = Spectra(rate)
+    spectra = Stft(rate)
     tone = np.sin(0.7 * np.arange(2 * spectra.hop_samples), dtype=np.float32)
     ones = np.ones((HOP_FRAMES, CELLS), np.float32)
     back = np.concatenate([spectra.synthesise(spectra.analyse(h), ones) for h in np.split(tone, 2)])

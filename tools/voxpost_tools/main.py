@@ -3,7 +3,7 @@
 import os
 import sys
 
-from voxpost.cli.console import complain
+from voxpost.cli.console import print_error
 from voxpost.cli.dispatch import dispatch
 from voxpost_tools import commands
 
@@ -16,5 +16,5 @@ def main(argv: list[str] | None = None) -> int:
     try:
         return dispatch("voxpost-tools", ABOUT, commands, sys.argv[1:] if argv is None else argv)
     except ModuleNotFoundError as error:
-        complain(f'this needs {error.name}: in the checkout, run pip install ".[tools,peers]"')
+        print_error(f'this needs {error.name}: in the checkout, run pip install ".[tools,peers]"')
         return 1

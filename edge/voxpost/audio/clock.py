@@ -22,7 +22,7 @@ class RateMeter:
         self._marks: deque[tuple[float, int]] = deque()
 
     def restart(self) -> None:
-        """Frames were lost, so earlier marks no longer count. The verdict stands."""
+        """Frames were lost, so earlier marks no longer count. `wrong` keeps its value."""
         self._marks.clear()
 
     def mark(self, time_s: float, captured_frames: int) -> None:

@@ -79,11 +79,11 @@ class AudioFile:
         if not self.frames_read:
             repair = "if its recorder was killed, `sox --ignore-length IN OUT` may recover it"
             raise VoxpostError(f"{self.path}: its header counts no samples; {repair}")
-        # Not errors: a killed recorder leaves the same, and what was read is sound.
-        if doubt := self._doubt():
-            warnings.warn(f"{self.path}: {doubt}", VoxpostWarning, stacklevel=1)
+        # Not errors: a killed recorder leaves the same, and what was read is intact.
+        if mismatch := self._length_mismatch():
+            warnings.warn(f"{self.path}: {mismatch}", VoxpostWarning, stacklevel=1)
 
-    def _doubt(self) -> str | None:
+    def _length_mismatch(self) -> str | None:
         seconds = f"{self.frames_read / self.rate:.1f} s"
         if not self.is_pipe and self._is_cut_short():
             return f"is cut short; the {seconds} that remain were used"
@@ -132,7 +132,7 @@ class AudioFile:
 
 
 def checked_peak(block: Floats, name: str) -> float:
-    """The largest magnitude. Samples that would poison every later result are refused."""
+    """The largest magnitude. NaN and huge samples are refused: running averages would keep them."""
     low, high = float(block.min(initial=0)), float(block.max(initial=0))
     if not -MAX_AMPLITUDE <= low <= high <= MAX_AMPLITUDE:
         raise VoxpostError(f"{name} has NaN, infinite or absurdly large samples")

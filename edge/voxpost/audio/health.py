@@ -17,7 +17,7 @@ DEAD_RATIO = 10 ** (-30 / 10)
 LOUD_RATIO = 10 ** (18 / 10)  # mismatched capsules reach 10 dB
 WEAK_RATIO = 10 ** (-6 / 10)
 HISS_STEP_RATIO = 1.5  # white noise's steps have twice its power; a room's have far less
-HEARING_HOPS = round(60.0 / HOP_S)
+RESPONSIVE_HOPS = round(60.0 / HOP_S)
 DEAD_HOPS = round(0.5 / HOP_S)
 SILENT_HOPS = round(3.0 / HOP_S)
 CLIPPED_HOPS = round(1.0 / HOP_S)
@@ -27,7 +27,7 @@ NEIGHBOUR_M = 0.12
 SUMMED_SAMPLES = 16
 COMPARE_EVERY_HOPS = 3
 MEMORY = 0.6
-AGREEING, UNRELATED = 0.7, 0.25
+CORRELATED, UNCORRELATED = 0.7, 0.25
 STRIKES_TO_FAULT = 3
 
 
@@ -40,11 +40,11 @@ class ChannelHealth:
         self.faults: list[str | None] = [None] * count
         self.powers = [0.0] * count
         self.peaks = [0.0] * count
-        self._agreement = _Agreement(array)
+        self._correlation = _CorrelationCheck(array)
         self._hops = self._silent_hops = 0
         self._dead_hops = [0] * count
         self._clipped_until = [0] * count
-        self._hearing_until = [0] * count
+        self._responsive_until = [0] * count
 
     @property
     def silent(self) -> bool:
@@ -64,23 +64,23 @@ class ChannelHealth:
         if not self._silent_hops:
             self._compare(hop, self._room_power(steps))
         self.faults = [self._fault(channel) for channel in range(len(self.faults))]
-        lasting = zip(self._dead_hops, self._agreement.faults, strict=True)
+        lasting = zip(self._dead_hops, self._correlation.faults, strict=True)
         self.usable = np.array([not (dead_hops or fault) for dead_hops, fault in lasting])
 
     def reopened(self) -> None:
         """Replugging may cure a noisy microphone. If not, the next comparison finds it again."""
-        self._agreement.faults = [None] * len(self.faults)
+        self._correlation.faults = [None] * len(self.faults)
 
     def _room_power(self, steps: list[float]) -> float:
         """The median level. If half the channels only ever hiss, it is that of the other half."""
         live = [channel for channel, power in enumerate(self.powers) if power]
         for channel in live:
             if steps[channel] < HISS_STEP_RATIO * self.powers[channel]:
-                self._hearing_until[channel] = self._hops + HEARING_HOPS
-        hearing = [
-            c for c in live if self._hearing_until[c] > self._hops and self.faults[c] != NOISY
+                self._responsive_until[channel] = self._hops + RESPONSIVE_HOPS
+        responsive = [
+            c for c in live if self._responsive_until[c] > self._hops and self.faults[c] != NOISY
         ]
-        trusted = hearing if 2 * len(hearing) >= len(live) else live
+        trusted = responsive if 2 * len(responsive) >= len(live) else live
         return statistics.median_low(self.powers[channel] for channel in trusted)
 
     def _compare(self, hop: Floats, room_power: float) -> None:
@@ -89,14 +89,14 @@ class ChannelHealth:
                 is_dead = power < DEAD_RATIO * room_power
                 self._dead_hops[channel] = self._dead_hops[channel] + 1 if is_dead else 0
         if self._hops % COMPARE_EVERY_HOPS == 0:
-            self._agreement.compare(hop, self.powers, room_power)
+            self._correlation.compare(hop, self.powers, room_power)
 
     def _fault(self, channel: int) -> str | None:
-        # A float file may go past 1 unharmed; a converter stops there.
+        # A converter clips at full scale. A peak above it comes from a float file, unclipped.
         if FULL_SCALE <= self.peaks[channel] <= 1:
             self._clipped_until[channel] = self._hops + CLIPPED_HOPS
-        lasting = self._agreement.faults[channel]
-        # Garbage is far below a loud vowel too, and is still garbage.
+        lasting = self._correlation.faults[channel]
+        # Beside a loud vowel a noisy channel is weak enough to look dead, so its fault stands.
         if self._dead_hops[channel] >= DEAD_HOPS and not (lasting and self.powers[channel]):
             return DEAD
         if lasting:
@@ -104,7 +104,7 @@ class ChannelHealth:
         return CLIPPED if self._hops < self._clipped_until[channel] else None
 
 
-class _Agreement:
+class _CorrelationCheck:
     """Finds a channel that is unrelated to the others while they agree or its level is far off.
 
     It is noisy, or dead if it was always weak: a dead microphone leaves its converter's hiss.
@@ -123,17 +123,17 @@ class _Agreement:
         self.faults: list[str | None] = [None] * len(array)
 
     def compare(self, hop: Floats, powers: list[float], room_power: float) -> None:
-        likeness = self._likeness(hop)
+        correlations = self._highest_correlations(hop)
         live = [channel for channel, power in enumerate(powers) if power]
         loud = max(AUDIBLE_POWER, LOUD_RATIO * room_power)
         faint = room_power / LOUD_RATIO if room_power > AUDIBLE_POWER else 0.0
-        most_agree = 2 * sum(likeness[channel] > AGREEING for channel in live) >= len(live)
+        most_agree = 2 * sum(correlations[channel] > CORRELATED for channel in live) >= len(live)
         for channel in live:
-            unrelated = likeness[channel] < UNRELATED
+            uncorrelated = correlations[channel] < UNCORRELATED
             left_out = most_agree and self._has_neighbour[channel]
-            if unrelated and (left_out or not faint <= powers[channel] <= loud):
+            if uncorrelated and (left_out or not faint <= powers[channel] <= loud):
                 self._strike(channel, is_strong=powers[channel] > WEAK_RATIO * room_power)
-            elif not (unrelated and self.faults[channel]):
+            elif not (uncorrelated and self.faults[channel]):
                 self._strikes[channel], self._was_strong[channel] = 0, False
                 self.faults[channel] = None
 
@@ -143,7 +143,7 @@ class _Agreement:
         if self._strikes[channel] >= STRIKES_TO_FAULT:
             self.faults[channel] = NOISY if self._was_strong[channel] else DEAD
 
-    def _likeness(self, hop: Floats) -> list[float]:
+    def _highest_correlations(self, hop: Floats) -> list[float]:
         """Each channel's highest correlation with another, at low frequencies."""
         low = (self._summing @ hop.reshape(-1, SUMMED_SAMPLES, hop.shape[1])).astype(np.float64)
         low = low[1:] - low[:-1]  # drops any offset

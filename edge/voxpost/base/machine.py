@@ -45,6 +45,6 @@ def disk_of(folder: Path) -> Disk:
 
 
 def return_freed_memory() -> None:
-    """glibc would otherwise keep, for good, all that the longest vowel so far has needed."""
+    """Without this, glibc keeps the heap at the size that the longest take needed."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)

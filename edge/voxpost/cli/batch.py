@@ -31,12 +31,12 @@ def run_batch(
     files, status = [], 0
     for name in names:
         if not (found := audio_files(name)):
-            console.complain(f"{name}: the folder has no audio files")
+            console.print_error(f"{name}: the folder has no audio files")
             status = 1
         files += found
     for outcome in console.with_progress(_outcomes(files, job), len(files), "file"):
         if isinstance(outcome, str):
-            console.complain(outcome)
+            console.print_error(outcome)
             status = 1
         else:
             console.emit(outcome, as_text(outcome), as_json=as_json)

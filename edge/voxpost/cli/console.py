@@ -25,7 +25,7 @@ def emit(record: Mapping[str, Any], text: str, *, as_json: bool) -> None:
     print(json.dumps(record, allow_nan=False) if as_json else printable(text), flush=True)
 
 
-def complain(message: str) -> None:
+def print_error(message: str) -> None:
     """One line on standard error."""
     print("voxpost:", printable(message.replace("\n", " ")), file=sys.stderr, flush=True)
 

@@ -11,7 +11,7 @@ from types import ModuleType
 
 from voxpost import __version__
 from voxpost.base.errors import VoxpostError, describe
-from voxpost.cli.console import complain
+from voxpost.cli.console import print_error
 
 
 class _HelpFormatter(argparse.HelpFormatter):
@@ -26,7 +26,7 @@ class _HelpFormatter(argparse.HelpFormatter):
 def dispatch(program: str, about: str, commands: ModuleType, argv: list[str]) -> int:
     """The exit status: 0 for success, 1 for a named fault, 2 for wrong usage."""
     _replace_closed_streams()
-    warnings.showwarning = lambda message, *_: complain(str(message))
+    warnings.showwarning = lambda message, *_: print_error(str(message))
     try:
         status = _run(program, about, commands, argv)
         sys.stdout.flush()
@@ -37,10 +37,10 @@ def dispatch(program: str, about: str, commands: ModuleType, argv: list[str]) ->
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except (VoxpostError, OSError) as error:
-        complain(describe(error))
+        print_error(describe(error))
         return 1
     except MemoryError:
-        complain("there is not enough memory")
+        print_error("there is not enough memory")
         return 1
     return status
 
@@ -83,7 +83,7 @@ def _overview(program: str, about: str, files: dict[tuple[str, ...], Path], argv
     if not listed:
         nearest = difflib.get_close_matches(typed, names, n=1, cutoff=0.4)
         hint = f"did you mean `{nearest[0]}`?" if nearest else f"see `{program} --help`"
-        complain(f"there is no command `{typed}`; {hint}")
+        print_error(f"there is no command `{typed}`; {hint}")
         return 2
     print(f"usage: {program} COMMAND [options]\n\n{about}\n")
     width = max(map(len, listed)) + 4

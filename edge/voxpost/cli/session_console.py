@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 
 from voxpost.base.errors import VoxpostError
-from voxpost.cli.console import complain
+from voxpost.cli.console import print_error
 from voxpost.cli.views import session as session_view
 from voxpost.cli.views.terminal import DIM, LiveLine, paragraph, show, typed
 from voxpost.service.client import Client, NotRunningError, Subscription
@@ -26,7 +26,7 @@ class SessionConsole:
         self._last_take: int | None = None
         self._step = ""
 
-    def conduct(self, **request: object) -> Message:
+    def run_session(self, **request: object) -> Message:
         """Start or resume a session, and follow it. Returns the event of its end."""
         with self._client.subscribe("events", "snapshots") as subscription:
             session = self._client.request("session", paced=self._paced, **request)
@@ -51,7 +51,7 @@ class SessionConsole:
             if self._paced:
                 print(paragraph(session_view.KEYS, DIM))
         self._step = ""
-        self._tell({"event": "session", **session})
+        self._show({"event": "session", **session})
 
     def _follow(self, subscription: Subscription, session: Message) -> Message:
         while True:
@@ -59,13 +59,13 @@ class SessionConsole:
             if message["event"] == "snapshot":
                 self._live.set(session_view.vowel_progress(message["pipeline"]))
             elif message["event"] and message.get("result", session["result"]) == session["result"]:
-                self._tell(message)
+                self._show(message)
                 if message.get("step") == "end":
                     return message
             if self._paced:
-                self._obey()
+                self._handle_input()
 
-    def _tell(self, message: Message) -> None:
+    def _show(self, message: Message) -> None:
         if message["event"] == "session":
             if message["step"] == self._step == "room":
                 return  # the reply to our request has said so already
@@ -79,14 +79,14 @@ class SessionConsole:
             self._live.set("")
             show(message, paragraph(words, style), as_json=self._as_json)
 
-    def _obey(self) -> None:
+    def _handle_input(self) -> None:
         try:
             if (line := typed()) is not None:
                 self._client.request("session", **self._request(line))
         except EOFError:
             pass  # Ctrl-D, or a link that has dropped: neither ends the session
         except VoxpostError as error:
-            complain(str(error))
+            print_error(str(error))
 
     def _request(self, line: str) -> Message:
         if line in ACTIONS:

@@ -67,7 +67,7 @@ def _trusted(capture: Capture) -> Source:
 
 def _report_fault(status: CaptureStatus, *, at_start: bool) -> None:
     if not at_start:
-        console.complain(f"{status.reason}; waiting for it")
+        console.print_error(f"{status.reason}; waiting for it")
     elif status.state == "busy" and service_status():
         raise VoxpostError("the service holds the sound card; `voxpost watch` shows what it hears")
     else:

@@ -1,1 +1,1 @@
-"""Where the talker is: front end, network, speech detector, tracker and beam."""
+"""Where the talker is: front end, network, VAD, tracker and beam."""

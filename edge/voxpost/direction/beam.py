@@ -8,14 +8,14 @@ from voxpost.base.arrays import Array, Floats
 from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.direction.geometry import leads_s
 from voxpost.kernels import spatial
-from voxpost.kernels.spatial import BANDS, FRAME_SAMPLES, FRAMES, PLACES, STEP_SAMPLES
+from voxpost.kernels.spatial import BANDS, BINS_PER_BAND, FRAME_SAMPLES, FRAMES, STEP_SAMPLES
 
 #: Clips are padded to a multiple of this, which keeps the FFT quick and its wrap-around silent.
 PADDING_SAMPLES = 2048
 #: The stream is held back for as long as it takes to find a new talker.
 DELAY_HOPS = 4
 BEAM_DELAY_SAMPLES = DELAY_HOPS * HOP_SAMPLES + STEP_SAMPLES
-BINS_HZ = np.fft.rfftfreq(FRAME_SAMPLES, 1 / RATE)[:-1].reshape(BANDS, PLACES)
+BINS_HZ = np.fft.rfftfreq(FRAME_SAMPLES, 1 / RATE)[:-1].reshape(BANDS, BINS_PER_BAND)
 
 
 def delay_and_sum(
@@ -36,10 +36,10 @@ def central_microphone(positions_m: Floats) -> int:
     return int(np.linalg.norm(positions_m - positions_m.mean(axis=0), axis=1).argmin())
 
 
-def beam_weights(leads: Floats, response: Array, inverse: Floats) -> Array:
-    """(bands, places, microphones) weights that pass the talker unchanged and least background.
+def mvdr_weights(leads: Floats, response: Array, inverse: Floats) -> Array:
+    """(bands, bins, microphones) weights of the MVDR beam.
 
-    This is the minimum-variance beam. In noise that the microphones do not share, the packed
+    In noise that the microphones do not share, the packed
     `inverse` of the background's covariance is the identity, and it is delay-and-sum.
     """
     phases = (2 * np.pi * BINS_HZ[..., None] * leads).astype(np.float32)
@@ -54,14 +54,14 @@ class StreamingBeam:
     def __init__(self, microphones: int) -> None:
         self._transform = spatial.ArraySpectra(microphones)
         self._delayed = deque([np.zeros((HOP_SAMPLES, microphones), np.float32)] * DELAY_HOPS)
-        #: (places, real and imaginary output, microphones, real and imaginary input, bands)
-        self._weights = np.zeros((PLACES, 2, microphones, 2, BANDS), np.float32)
-        self._bins = np.zeros((FRAMES, BANDS * PLACES + 1), np.complex64)
+        #: (bins, real and imaginary output, microphones, real and imaginary input, bands)
+        self._weights = np.zeros((BINS_PER_BAND, 2, microphones, 2, BANDS), np.float32)
+        self._bins = np.zeros((FRAMES, BANDS * BINS_PER_BAND + 1), np.complex64)
         self._overlap: Floats = np.zeros(STEP_SAMPLES, np.float32)
 
     def aim(self, channels: Array, weights: Array) -> None:
-        """Use only these channels, with weights shaped as `beam_weights` gives them."""
-        full = np.zeros((PLACES, self._weights.shape[2], BANDS), np.complex64)
+        """Use only these channels, with weights shaped as `mvdr_weights` gives them."""
+        full = np.zeros((BINS_PER_BAND, self._weights.shape[2], BANDS), np.complex64)
         full[:, channels] = weights.transpose(1, 2, 0)
         self._weights[:, 0, :, 0] = self._weights[:, 1, :, 1] = full.real
         self._weights[:, 0, :, 1], self._weights[:, 1, :, 0] = -full.imag, full.imag
@@ -71,8 +71,8 @@ class StreamingBeam:
         snapshots, _ = self._transform(self._delayed.popleft())
         parts = np.einsum(
             "fpmb,pomb->fpob",
-            snapshots.reshape(FRAMES, PLACES, -1, BANDS),
-            self._weights.reshape(PLACES, 2, -1, BANDS),
+            snapshots.reshape(FRAMES, BINS_PER_BAND, -1, BANDS),
+            self._weights.reshape(BINS_PER_BAND, 2, -1, BANDS),
         )
         self._bins.view(np.float32)[:, :-2] = parts.transpose(0, 3, 1, 2).reshape(FRAMES, -1)
         frames = np.fft.irfft(self._bins)

@@ -10,7 +10,7 @@ from voxpost.direction.mismatch import Mismatch
 from voxpost.direction.planes import Planes, Steering
 from voxpost.direction.spectra import BANDS_HZ, Spectra
 from voxpost.kernels import spatial
-from voxpost.kernels.spatial import BANDS, CONTEXT_CUES, PLACES
+from voxpost.kernels.spatial import BANDS, BINS_PER_BAND, CONTEXT_CUES
 
 WINDOW_HOPS, SHORT_HOPS = 6, 3
 MOST_WAITING_HOPS = 9
@@ -30,42 +30,44 @@ LATEST = np.array(
 )
 
 
-class Weigher(NamedTuple):
-    """The part of a direction model that shapes its planes."""
+class MaskNetwork(NamedTuple):
+    """The weights of the network that gives each time-frequency bin its mask."""
 
     layers: Floats
     #: A talker's own echo, as a diffuse field this strong against the background, is whitened too.
-    #: That sharpens a small array's beam in the bass, where it would hear all round.
+    #: That sharpens a small array's beam in the bass, where it would have no directivity.
     echo_share: float
 
 
 class FrontEnd:
-    """Weighs each bin by how well it points at a talker, and sums a sliding window of hops."""
+    """Masks each bin by how well it points at a talker, and sums a sliding window of hops."""
 
-    def __init__(self, steering: Steering, background: Background, weigher: Weigher) -> None:
+    def __init__(
+        self, steering: Steering, background: Background, mask_network: MaskNetwork
+    ) -> None:
         count = len(steering.layout.positions_m)
         self.background = background
         self.mismatch = Mismatch(steering.layout)
         self.bins = spatial.BinCues(count)
         self.steering = steering
-        self._weigher = weigher
-        #: What whitens this utterance.
+        self._mask_network = mask_network
+        #: The inverse noise covariance, which whitens this utterance.
         self.inverse = np.zeros((count, count, BANDS), np.float32)
         self._covariances = np.zeros((2, WINDOW_HOPS, count, count, BANDS), np.float32)
         self._masses = np.zeros((WINDOW_HOPS, 2), np.float32)
-        self._room = np.zeros((PLACES + CONTEXT_CUES, BANDS), np.float32)
-        self._room[PLACES] = np.log2(BANDS_HZ / 2000) / 2
-        self._room[PLACES + 1 : PLACES + 3] = self.steering.size_cues[:, None]
+        self._room = np.zeros((BINS_PER_BAND + CONTEXT_CUES, BANDS), np.float32)
+        self._room[BINS_PER_BAND] = np.log2(BANDS_HZ / 2000) / 2
+        self._room[BINS_PER_BAND + 1 : BINS_PER_BAND + 3] = self.steering.size_cues[:, None]
         self._newest = self._filled = 0
         self._waiting: list[Spectra] = []
 
     def keep(self, hops: int) -> None:
-        """Forget all but the latest hops that were weighed."""
+        """Forget all but the latest hops that were masked."""
         self._waiting.clear()
         self._filled = min(self._filled, hops)
 
     def extend(self, hops: list[Spectra]) -> None:
-        """Add hops. They wait to be weighed, because whitening is fixed for an utterance, and
+        """Add hops. They wait to be masked, because whitening is fixed for an utterance, and
         its first hop alone says too little about the microphones."""
         for spectra in hops:
             self.mismatch.learn(spectra, self.background.model)
@@ -86,7 +88,7 @@ class FrontEnd:
         bins.describe(
             spectra.snapshots, spectra.power, self.inverse, self._room, self.mismatch.gains
         )
-        weights = spatial.bin_weights(bins.cues, self._weigher.layers)
+        weights = spatial.bin_masks(bins.cues, self._mask_network.layers)
         weights *= self.steering.usable_bands
         self._covariances[0, slot] = spatial.band_covariance(bins.whitened, weights[0])
         self._covariances[1, slot] = spatial.band_covariance(bins.phases, weights[1])
@@ -99,7 +101,7 @@ class FrontEnd:
         noise, hops = self.background.model, min(hops, self._filled)
         chosen = LATEST[self._newest, hops]
         totals = chosen @ self._masses + 1e-9
-        # Counting hops alike keeps one loud clatter from outvoting speech.
+        # Counting hops alike keeps one loud clatter from dominating the sum.
         alike = chosen / (self._masses[:, 0] + 0.3 * float(totals[0]) / hops)
         summed = np.empty((4, self.inverse.size), np.float32)
         whitened, phases = self._covariances.reshape(2, WINDOW_HOPS, -1)
@@ -112,8 +114,8 @@ class FrontEnd:
 
     def _start(self, noise: NoiseModel, least_power: float) -> None:
         response = self.mismatch.response
-        heard = self._weigher.echo_share * np.outer(response, response.conj())
+        heard = self._mask_network.echo_share * np.outer(response, response.conj())
         self.inverse = noise.inverse_with(self.steering.diffuse * heard)
-        self._room[:PLACES] = np.maximum(noise.power, least_power)
+        self._room[:BINS_PER_BAND] = np.maximum(noise.power, least_power)
         self._room[-1] = noise.coherence
         self.bins.restart(np.maximum(noise.band_power, least_power))

@@ -19,7 +19,7 @@ class _Degree:
     weighted_deg: float = 0.0
 
 
-class Tally:
+class BearingHistogram:
     def __init__(self) -> None:
         self._degrees: dict[int, _Degree] = {}
 

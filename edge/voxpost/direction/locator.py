@@ -7,7 +7,7 @@ from voxpost.audio.health import ChannelHealth
 from voxpost.audio.hops import whole_hops
 from voxpost.base.arrays import Floats
 from voxpost.base.errors import VoxpostError
-from voxpost.direction.estimator import Models
+from voxpost.direction.estimator import DirectionModels
 from voxpost.direction.stage import Bearing, DirectionOptions, DirectionStage
 
 
@@ -18,10 +18,10 @@ class Locator:
         self,
         array: MicrophoneArray,
         options: DirectionOptions | None = None,
-        models: Models | None = None,
+        models: DirectionModels | None = None,
     ) -> None:
         self._array, self._options = array, options or DirectionOptions()
-        self._models = models or Models(self._options.model)
+        self._models = models or DirectionModels(self._options.model)
 
     def __call__(self, blocks: Iterable[Floats]) -> Bearing | None:
         """`blocks` are (samples, microphones) at 16 kHz. None means that nobody spoke."""

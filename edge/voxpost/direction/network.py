@@ -9,16 +9,16 @@ import numpy as np
 from voxpost.audio.geometry import degrees_apart
 from voxpost.base.errors import VoxpostError
 from voxpost.base.resources import data_path
-from voxpost.direction.frontend import Weigher
+from voxpost.direction.frontend import MaskNetwork
 from voxpost.direction.geometry import Layout
 from voxpost.direction.planes import Planes, rough_elevation_deg
 from voxpost.inference.model import Model
-from voxpost.kernels.spatial import WEIGHER_SIZE
+from voxpost.kernels.spatial import MASK_SIZE
 
 KIND = "direction"
 #: Changes whenever the planes do, since a network is good only for those that it was trained on.
 PLANES_VERSION = 2
-WEIGHER_NAME = "weigher.f32"
+MASK_NAME = "weigher.f32"
 SECTORS = 24
 SECTOR_DEG = 360 / SECTORS
 SECTORS_APART = degrees_apart(
@@ -50,10 +50,10 @@ class DirectionNetwork:
     def __init__(self, model: Model) -> None:
         self.model, self.id = model, model.id
         if model.metadata.get("planes") == 1:
-            # The same maps from a simpler weigher. Such a ResNet does better with the shipped one.
+            # The same maps from a simpler mask network. Such a ResNet does better with the shipped one.
             model = Model(shipped_path(), KIND)
             self.id += f"+{model.id}"
-        self.weigher = _weigher(model)
+        self.mask_network = _mask_network(model)
 
     def __call__(self, planes: Planes, layout: Layout) -> Estimate:
         outputs = self.model(planes.maps[None], planes.context[None])
@@ -84,8 +84,8 @@ def shipped_path() -> Path:
     return data_path("models", "direction.tflite")
 
 
-def _weigher(model: Model) -> Weigher:
-    layers = model.attachment(WEIGHER_NAME)
-    if model.metadata.get("planes") != PLANES_VERSION or len(layers) != 4 * WEIGHER_SIZE:
+def _mask_network(model: Model) -> MaskNetwork:
+    layers = model.attachment(MASK_NAME)
+    if model.metadata.get("planes") != PLANES_VERSION or len(layers) != 4 * MASK_SIZE:
         raise VoxpostError(f"{model.path}: was trained for other planes, as by a later Voxpost")
-    return Weigher(np.frombuffer(layers, "<f4"), model.metadata["echo_share"])
+    return MaskNetwork(np.frombuffer(layers, "<f4"), model.metadata["echo_share"])

@@ -7,23 +7,23 @@ import numpy as np
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
 from voxpost.kernels import spatial
-from voxpost.kernels.spatial import BANDS, FRAME_SAMPLES, FRAMES, PLACES, SNAPSHOTS
+from voxpost.kernels.spatial import BANDS, BINS_PER_BAND, FRAME_SAMPLES, FRAMES, SNAPSHOTS
 
-BANDS_HZ = (np.arange(BANDS) * PLACES + (PLACES - 1) / 2) * RATE / FRAME_SAMPLES
+BANDS_HZ = (np.arange(BANDS) * BINS_PER_BAND + (BINS_PER_BAND - 1) / 2) * RATE / FRAME_SAMPLES
 
 
 class Spectra(NamedTuple):
     snapshots: Floats
-    #: (frames, places, bands), the mean over microphones.
+    #: (frames, bins, bands), the mean over microphones.
     power: Floats
-    #: (places, bands), the mean over frames too, in nepers.
+    #: (bins, bands), the mean over frames too, in nepers.
     level: Floats
     band_power: Floats
     #: Each band's x x^H, summed over the hop's snapshots and packed.
     covariance: Floats
 
 
-class Analyser:
+class HopStft:
     def __init__(self, microphones: int) -> None:
         self._transform = spatial.ArraySpectra(microphones)
 
@@ -31,7 +31,7 @@ class Analyser:
         snapshots, power = self._transform(hop)
         return Spectra(
             snapshots,
-            power[:SNAPSHOTS].reshape(FRAMES, PLACES, BANDS),
+            power[:SNAPSHOTS].reshape(FRAMES, BINS_PER_BAND, BANDS),
             np.log(power[SNAPSHOTS:-1]),
             power[-1],
             spatial.band_covariance(snapshots),

@@ -11,13 +11,13 @@ from voxpost.base.arrays import Flags, Floats
 from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.direction.beam import BEAM_DELAY_SAMPLES, central_microphone, delay_and_sum
 from voxpost.direction.calibration import Calibration
-from voxpost.direction.estimator import Listener, Models
+from voxpost.direction.estimator import DirectionModels, DoaEstimator
 from voxpost.direction.frontend import WINDOW_HOPS
-from voxpost.direction.histogram import Tally
+from voxpost.direction.histogram import BearingHistogram
 from voxpost.direction.network import Estimate
-from voxpost.direction.steered_beam import Aim, AimedBeam
+from voxpost.direction.steered_beam import Aim, SteeredBeam
 from voxpost.direction.tracker import Track, Tracker
-from voxpost.direction.utterance import UNSURE_CONFIDENCE, Sighting
+from voxpost.direction.utterance import UNSURE_CONFIDENCE, WindowEstimate
 
 MEMORY_SAMPLES = 35 * RATE
 WINDOW_SAMPLES = WINDOW_HOPS * HOP_SAMPLES
@@ -59,26 +59,26 @@ class DirectionStage:
         self,
         array: MicrophoneArray,
         options: DirectionOptions | None = None,
-        models: Models | None = None,
+        models: DirectionModels | None = None,
     ) -> None:
         self._positions_m = array.positions_m
         self._options = options or DirectionOptions()
-        self._models = models or Models(self._options.model)
-        self.model_id = f"{self._models.direction.id}+{self._models.speech.id}"
-        self._tracker, self._tally = Tracker(), Tally()
+        self._models = models or DirectionModels(self._options.model)
+        self.model_id = f"{self._models.direction.id}+{self._models.vad.id}"
+        self._tracker, self._histogram = Tracker(), BearingHistogram()
         self._recent: deque[tuple[int, Estimate]] = deque()
         self._unsettled: Estimate | None = None
         #: The estimates of an utterance whose talker has not been found yet.
-        self._unfound: Tally | None = None
+        self._untracked: BearingHistogram | None = None
         self._end_sample = self._beam_end_sample = 0
-        self._hold = self._excluded = self._found = False
-        self._beam: AimedBeam | None = None
+        self._hold = self._excluded = self._tracked = False
+        self._beam: SteeredBeam | None = None
         self._use(np.ones(len(array), bool))
 
     @property
     def speech(self) -> bool:
         """Someone is talking, outside the excluded sectors."""
-        return self._listener.speech and not self._excluded
+        return self._estimator.speech and not self._excluded
 
     @property
     def talkers(self) -> list[Bearing]:
@@ -92,18 +92,18 @@ class DirectionStage:
         `hold` says that a vowel is being held: nothing is learned as background, the beam keeps
         still, and a talker once found stays found.
         """
-        news = []
+        announced = []
         if usable is not None and usable.tobytes() != self._usable_key and usable.any():
-            news = self.flush()
+            announced = self.flush()
             self._use(usable)
         self._end_sample += HOP_SAMPLES
         self._hold = hold
         self._tracker.expire(self._end_sample / RATE)
         heard = hop if len(self._channels) == hop.shape[1] else hop[:, self._channels]
-        return news + self._take(self._listener.process(heard, hold))
+        return announced + self._report(self._estimator.process(heard, hold))
 
     def flush(self) -> list[Bearing]:
-        return self._take(self._listener.end_utterance())
+        return self._report(self._estimator.end_utterance())
 
     def reset(self) -> None:
         """After a gap the card may have been reopened with its channels turned: forget the room."""
@@ -113,20 +113,20 @@ class DirectionStage:
 
     def main_talker(self) -> Bearing | None:
         """Whoever has spoken most since the start."""
-        bearing, guess = self._pooled(self._tally), self._listener.best_guess()
+        bearing, guess = self._main_bearing(self._histogram), self._estimator.best_guess()
         if bearing or not guess or self._is_excluded(guess.estimate):
             return bearing
         return self._bearing(guess.estimate, None)
 
     def bearing_between(self, start_sample: int, end_sample: int) -> Bearing | None:
         """Whoever spoke most in that span of the last 35 s."""
-        tally = Tally()
+        histogram = BearingHistogram()
         for window_end, estimate in self._recent:
             if start_sample + WINDOW_SAMPLES // 3 < window_end < end_sample + WINDOW_SAMPLES:
-                tally.add(estimate)
+                histogram.add(estimate)
         if self._unsettled and self._end_sample < end_sample + WINDOW_SAMPLES:
-            tally.add(self._unsettled)
-        return self._pooled(tally)
+            histogram.add(self._unsettled)
+        return self._main_bearing(histogram)
 
     def vowel_beam(self, samples: Floats, bearing: Bearing | None, usable: Flags) -> Floats:
         """One fixed linear beam over a clip; with nowhere to aim, the most central microphone."""
@@ -143,64 +143,64 @@ class DirectionStage:
     def beam(self, hop: Floats) -> Floats:
         """The beam's audio, `beam_delay_samples` behind `hop`, so it has turned before an onset."""
         if self._beam is None or self._end_sample - self._beam_end_sample > HOP_SAMPLES:
-            self._beam = AimedBeam(self._positions_m)
+            self._beam = SteeredBeam(self._positions_m)
         self._beam_end_sample = self._end_sample
         track = self._tracker.current
         aim = self._fixed_aim() or (track.estimate[:2] if track else None)
-        return self._beam.process(hop, aim, self._channels, self._listener, self._hold)
+        return self._beam.process(hop, aim, self._channels, self._estimator, self._hold)
 
     def _use(self, usable: Flags) -> None:
         self._usable_key = usable.tobytes()
         self._channels = np.flatnonzero(usable)
-        self._listener = Listener(self._positions_m[self._channels], self._models)
+        self._estimator = DoaEstimator(self._positions_m[self._channels], self._models)
 
-    def _take(self, sighting: Sighting | None) -> list[Bearing]:
-        news = self._track(sighting) if sighting else None
-        if not self._listener.speech:
-            news = news or self._last_word()
-            self._excluded = self._found = False
-        return [self._bearing(news.estimate, news)] if news else []
+    def _report(self, window: WindowEstimate | None) -> list[Bearing]:
+        announced = self._track(window) if window else None
+        if not self._estimator.speech:
+            announced = announced or self._best_effort_track()
+            self._excluded = self._tracked = False
+        return [self._bearing(announced.estimate, announced)] if announced else []
 
-    def _last_word(self) -> Track | None:
-        tally, self._unfound = self._unfound, None
-        best = tally.result() if tally and not self._found else None
-        return self._tracker.settle_for(best, self._end_sample / RATE) if best else None
+    def _best_effort_track(self) -> Track | None:
+        histogram, self._untracked = self._untracked, None
+        best = histogram.result() if histogram and not self._tracked else None
+        return self._tracker.accept_best(best, self._end_sample / RATE) if best else None
 
-    def _track(self, sighting: Sighting) -> Track | None:
-        estimate, self._unsettled = sighting.estimate, None
+    def _track(self, window: WindowEstimate) -> Track | None:
+        estimate, self._unsettled = window.estimate, None
         excluded = self._is_excluded(estimate)
         # One doubtful window is no reason to think that an excluded talker has stopped.
         self._excluded = excluded or (self._excluded and estimate.confidence < UNSURE_CONFIDENCE)
         if self._excluded:
             return None
-        if sighting.settled:
-            self._remember(estimate)
+        if window.settled:
+            self._record(estimate)
         else:
             self._unsettled = estimate
-        return self._follow(sighting)
+        return self._follow(window)
 
-    def _follow(self, sighting: Sighting) -> Track | None:
+    def _follow(self, window: WindowEstimate) -> Track | None:
         time_s, tracker = self._end_sample / RATE, self._tracker
-        if self._hold and self._found and tracker.current:
+        if self._hold and self._tracked and tracker.current:
             # Standing waves mislead in the middle of a vowel, and nobody walks about during one.
             tracker.current.heard_s = time_s
             return None
-        if not self._found:
-            self._unfound = self._unfound or Tally()
-            self._unfound.add(sighting.estimate)
-        news = tracker.update(sighting.estimate, time_s)
-        if sighting.settled and tracker.current and tracker.current.heard_s == time_s:
-            self._found = True
-        return news
+        if not self._tracked:
+            self._untracked = self._untracked or BearingHistogram()
+            self._untracked.add(window.estimate)
+        announced = tracker.update(window.estimate, time_s)
+        if window.settled and tracker.current and tracker.current.heard_s == time_s:
+            self._tracked = True
+        return announced
 
-    def _remember(self, estimate: Estimate) -> None:
-        self._tally.add(estimate)
+    def _record(self, estimate: Estimate) -> None:
+        self._histogram.add(estimate)
         self._recent.append((self._end_sample, estimate))
         while self._recent[0][0] < self._end_sample - MEMORY_SAMPLES:
             self._recent.popleft()
 
-    def _pooled(self, tally: Tally) -> Bearing | None:
-        estimate = tally.result()
+    def _main_bearing(self, histogram: BearingHistogram) -> Bearing | None:
+        estimate = histogram.result()
         return self._bearing(estimate, self._tracker.nearest(estimate)) if estimate else None
 
     def _bearing(self, estimate: Estimate, track: Track | None) -> Bearing:

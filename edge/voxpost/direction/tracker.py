@@ -1,4 +1,4 @@
-"""Turns estimates into talkers with stable numbers, and decides which changes are news."""
+"""Turns estimates into talkers with stable numbers, and decides which changes to announce."""
 
 from dataclasses import dataclass
 
@@ -27,7 +27,7 @@ class Track:
     variance: float
     heard_s: float
     support: float = 0.0
-    #: 0 until it is believed.
+    #: 0 until the track has enough support to be announced.
     number: int = 0
     announced_deg: float = 0.0
 
@@ -82,7 +82,7 @@ class Tracker:
         needed = RIVAL_SUPPORT if interrupting and not track.number else FIRST_SUPPORT
         return self._announce(track) if track.support >= needed else None
 
-    def settle_for(self, best: Estimate, time_s: float) -> Track | None:
+    def accept_best(self, best: Estimate, time_s: float) -> Track | None:
         """An utterance has ended with nobody found: announce its best bearing, if that is fair."""
         if best.confidence < FAIR_CONFIDENCE:
             return None

@@ -20,16 +20,16 @@ STRIDE_HOPS = 2
 OTHER_TALKER_DEG = 20.0
 
 
-class Sighting(NamedTuple):
+class WindowEstimate(NamedTuple):
     estimate: Estimate
-    #: False while the window is filling, so that the next sighting will know all this one does.
+    #: False while the window is filling, when the next estimate will include this one's hops.
     settled: bool
 
 
 class Utterance:
     def __init__(self, front_end: FrontEnd, network: DirectionNetwork) -> None:
         self._front_end, self._network = front_end, network
-        self._speech_hops = self._unsighted_hops = self._unsure = 0
+        self._speech_hops = self._new_hops = self._unsure = 0
         self._locked: Estimate | None = None
         self._unsettled: Estimate | None = None
         front_end.keep(0)
@@ -38,18 +38,18 @@ class Utterance:
         """A hop of speech, after any that led up to it."""
         self._front_end.extend(hops)
         self._speech_hops += len(hops) if self._speech_hops else 1
-        self._unsighted_hops += len(hops)
+        self._new_hops += len(hops)
 
-    def sight_if_due(self) -> Sighting | None:
+    def estimate_if_due(self) -> WindowEstimate | None:
         interval = 1 if self._speech_hops <= WINDOW_HOPS else STRIDE_HOPS
-        return self._sight() if self._unsighted_hops >= interval else None
+        return self._estimate() if self._new_hops >= interval else None
 
-    def end(self) -> Sighting | None:
-        if self._unsighted_hops:
-            return Sighting(self._sight().estimate, settled=True)
-        return Sighting(self._unsettled, settled=True) if self._unsettled else None
+    def end(self) -> WindowEstimate | None:
+        if self._new_hops:
+            return WindowEstimate(self._estimate().estimate, settled=True)
+        return WindowEstimate(self._unsettled, settled=True) if self._unsettled else None
 
-    def _sight(self) -> Sighting:
+    def _estimate(self) -> WindowEstimate:
         planes = self._front_end.planes(SHORT_HOPS if self._locked else WINDOW_HOPS)
         estimate = self._network(planes, self._front_end.steering.layout)
         if self._locked:
@@ -57,8 +57,8 @@ class Utterance:
         elif self._speech_hops >= LOCK_HOPS and estimate.confidence >= LOCK_CONFIDENCE:
             self._locked, self._unsure = estimate, 0
         settled = self._speech_hops >= WINDOW_HOPS
-        self._unsighted_hops, self._unsettled = 0, None if settled else estimate
-        return Sighting(estimate, settled)
+        self._new_hops, self._unsettled = 0, None if settled else estimate
+        return WindowEstimate(estimate, settled)
 
     def _check_lock(self, locked: Estimate, seen: Estimate) -> None:
         if seen.confidence < UNSURE_CONFIDENCE:

@@ -1,4 +1,4 @@
-"""The doctor's round, in the order in which one thing depends on another."""
+"""The checks of `doctor`, each after those that it depends on."""
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class CardChoice:
     device: str | None = None
 
     def setup(self, status: Message | None) -> Setup:
-        """A running service knows best which board it has."""
+        """A running service's board takes precedence over the settings file's."""
         held = Path(status["board"]["file"]) if status and status["board"] else None
         array = self.array or (None if self.board else held)
         return load_setup(None, self.board, array, self.device)

@@ -54,8 +54,8 @@ def steady_lines(mono: Floats) -> tuple[list[float], float]:
 
 def all_unrelated(samples: Floats) -> bool:
     low = np.diff(_blocks(samples, LOW_BAND_SAMPLES).sum(axis=1), axis=0)
-    likeness = np.abs(np.corrcoef(low.T)) - np.eye(samples.shape[1])
-    return bool(likeness.max() < UNRELATED)
+    correlations = np.abs(np.corrcoef(low.T)) - np.eye(samples.shape[1])
+    return bool(correlations.max() < UNRELATED)
 
 
 def copies(samples: Floats) -> tuple[int, int] | None:

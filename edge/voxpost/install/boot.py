@@ -75,7 +75,7 @@ def _config_lines(target: Target, board: Board, config: Path) -> list[bytes]:
     lines = data_path("firmware_cfg", "boot", board.setup.config_txt).read_bytes().splitlines()
     overlays = [line for line in lines if line.startswith(b"dtoverlay=")]
     if find_card(board, target.root) and _loaded_by_another(config, overlays):
-        # A second overlay for the card would fight the first.
+        # A second overlay for the card would conflict with the first.
         return [line for line in lines if line not in overlays]
     return lines
 

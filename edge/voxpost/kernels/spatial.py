@@ -9,9 +9,9 @@ from voxpost.base.errors import VoxpostError
 from voxpost.kernels import native
 from voxpost.kernels.fft import fft_tables
 
-BANDS, PLACES, FRAMES = 64, 4, 6
-SNAPSHOTS = FRAMES * PLACES
-FRAME_SAMPLES = 2 * BANDS * PLACES
+BANDS, BINS_PER_BAND, FRAMES = 64, 4, 6
+SNAPSHOTS = FRAMES * BINS_PER_BAND
+FRAME_SAMPLES = 2 * BANDS * BINS_PER_BAND
 STEP_SAMPLES = FRAME_SAMPLES // 2
 MAX_MICROPHONES = 16
 #: Added to each bin's power. White noise 120 dB below full scale has about this much.
@@ -20,14 +20,14 @@ SILENT_POWER = 2e-10
 SPARE_SAMPLES = 8
 
 CUES, CONTEXT_CUES, MEMORY_ROWS = 20, 4, 11
-#: The inputs and outputs of each layer of the network that weighs a bin: see src/weigher.h.
-WEIGHER_LAYERS = {
+#: The inputs and outputs of each layer of the mask network: see src/mask.h.
+MASK_LAYERS = {
     "first": (CUES, 16), "second": (16, 8), "last": (8, 2), "summary": (64, 24),
     "by_frame": (48, 16), "by_band": (48, 16), "by_time": (48, 16), "advice": (16, 8),
 }  # fmt: skip
-WEIGHER_SIZE = sum((inputs + 1) * outputs for inputs, outputs in WEIGHER_LAYERS.values())
+MASK_SIZE = sum((inputs + 1) * outputs for inputs, outputs in MASK_LAYERS.values())
 #: A frame's summary is made from the means of these groups of bands.
-WEIGHER_GROUP_EDGES = (1, 5, 13, 29, 61)
+MASK_GROUP_EDGES = (1, 5, 13, 29, 61)
 
 STEERED = slice(1, 61)
 STEERED_BANDS, DIRECTION_BLOCK, STEERED_KINDS, MAPS = 60, 8, 4, 9
@@ -45,14 +45,14 @@ class ArraySpectra:
         self._started = False
 
     def __call__(self, hop: Floats) -> tuple[Floats, Floats]:
-        """The snapshots, and rows of mean power: each snapshot's, each place's, the band's."""
+        """The snapshots, and rows of mean power: each snapshot's, each bin's, the band's."""
         samples = self._samples
         # Starting from the first sample, not from zero, keeps a DC offset from making a click.
         samples[:STEP_SAMPLES] = samples[-STEP_SAMPLES:] if self._started else hop[0]
         samples[STEP_SAMPLES:] = hop
         self._started = True
         snapshots = np.empty((SNAPSHOTS, self._count, 2, BANDS), np.float32)
-        power = np.empty((SNAPSHOTS + PLACES + 1, BANDS), np.float32)
+        power = np.empty((SNAPSHOTS + BINS_PER_BAND + 1, BANDS), np.float32)
         outputs = native.pointer(snapshots), native.pointer(power)
         native.kernel("array_spectra")(*self._inputs, *fft_tables(FRAME_SAMPLES), *outputs)
         return snapshots, power
@@ -85,9 +85,9 @@ def pack_covariance(hermitian: Array) -> Floats:
 
 
 def tone_rows(snapshots: Floats, last_snapshots: Floats) -> Floats:
-    """(3 x places, bands): each bin's purity, its likeness to the last hop's tone, its glide."""
+    """Rows of each bin's purity, its match to the last hop's tone, and its glide."""
     count = _microphones(snapshots.shape[1], least=1)
-    rows = np.empty((3 * PLACES, BANDS), np.float32)
+    rows = np.empty((3 * BINS_PER_BAND, BANDS), np.float32)
     hops = (_pointer(hop, SNAPSHOTS, count, 2, BANDS) for hop in (snapshots, last_snapshots))
     native.kernel("tone_rows")(*hops, count, native.pointer(rows))
     return rows
@@ -108,8 +108,8 @@ class BinCues:
     def __init__(self, microphones: int) -> None:
         self._count = _microphones(microphones)
         self._memory = np.zeros((MEMORY_ROWS, BANDS), np.float32)
-        self._whitened = np.zeros((SNAPSHOTS + PLACES, microphones, 2, BANDS), np.float32)
-        self.whitened = self._whitened[PLACES:]
+        self._whitened = np.zeros((SNAPSHOTS + BINS_PER_BAND, microphones, 2, BANDS), np.float32)
+        self.whitened = self._whitened[BINS_PER_BAND:]
         self.phases = np.zeros_like(self.whitened)
         self.cues = np.zeros((SNAPSHOTS, CUES, BANDS), np.float32)
         outputs = (self._memory, self._whitened, self.phases, self.cues)
@@ -119,7 +119,7 @@ class BinCues:
         """Measure the next hop's onsets against this power."""
         self._memory[:] = np.log2(band_power)
         self._memory[-1] = np.log2(band_power[STEERED].mean())
-        self._whitened[-PLACES:] = 0
+        self._whitened[-BINS_PER_BAND:] = 0
 
     def describe(
         self, snapshots: Floats, power: Floats, inverse: Floats, room: Floats, gains: Floats
@@ -127,21 +127,21 @@ class BinCues:
         count = self._count
         native.kernel("bin_cues")(
             _pointer(snapshots, SNAPSHOTS, count, 2, BANDS),
-            _pointer(power, FRAMES, PLACES, BANDS),
+            _pointer(power, FRAMES, BINS_PER_BAND, BANDS),
             _pointer(inverse, count, count, BANDS),
-            _pointer(room, PLACES + CONTEXT_CUES, BANDS),
+            _pointer(room, BINS_PER_BAND + CONTEXT_CUES, BANDS),
             _pointer(gains, count),
             count,
             *self._outputs,
         )
 
 
-def bin_weights(cues: Floats, layers: Floats) -> Floats:
+def bin_masks(cues: Floats, layers: Floats) -> Floats:
     """(2, snapshots, bands): each bin's weight in the whitened beam and in GCC-PHAT."""
     weights = np.empty((2, SNAPSHOTS, BANDS), np.float32)
-    native.kernel("bin_weights")(
+    native.kernel("bin_masks")(
         _pointer(cues, SNAPSHOTS, CUES, BANDS),
-        _pointer(layers, WEIGHER_SIZE),
+        _pointer(layers, MASK_SIZE),
         native.pointer(weights),
     )
     return weights

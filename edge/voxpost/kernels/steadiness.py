@@ -35,7 +35,7 @@ class Steadiness:
             native.pointer(history), native.pointer(self.features),
         )  # fmt: skip
 
-    def hear(self, hop: Floats) -> float:
+    def process(self, hop: Floats) -> float:
         """Take HOP_SAMPLES more. Returns the lowest level of the last 0.2 s, in bels."""
         self._kept[:] = self._last
         self._hop[:] = hop

@@ -24,7 +24,7 @@ from voxpost.service.clips import take_clip
 from voxpost.session.listening import as_heard_deg
 from voxpost.settings.paths import fixtures_folder
 
-#: The pipeline must hear the room alone before it can tell a voice from it.
+#: The pipeline needs the room alone for this long, to estimate the background.
 QUIET_S = 1.5
 MAX_SECONDS = 60
 NAME = re.compile(r"\w[\w-]{0,39}")

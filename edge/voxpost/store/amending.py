@@ -67,7 +67,7 @@ def update(database: sqlite3.Connection, result_id: int, **values: Any) -> None:
 
 
 def require_same_model(result: Record, screener: Screener) -> None:
-    """One model's probabilities mean nothing against another's thresholds."""
+    """One model's probabilities cannot be compared with another's thresholds."""
     if result["voice_model"] != screener.model_id:
         raise VoxpostError(
             f"result {result['id']} comes from the model {result['voice_model']}, which is no "

@@ -1,4 +1,4 @@
-"""The service's hold on the database: it names a failing disk, and sets a corrupt file aside."""
+"""The writer's connection: it names a failing disk, and sets a corrupt database aside."""
 
 import errno
 import logging

@@ -42,7 +42,7 @@ class Analysis:
 def envelope(samples: Floats) -> Floats:
     """Entry n is the power of the 33 ms before sample n, up to when the last sample has left them.
 
-    Differencing first deafens it to an offset and to rumble.
+    Differencing first removes any offset and most rumble.
     """
     steps = samples[4:] - samples[:-4]
     totals = np.cumsum(np.pad(steps * steps, ENVELOPE_SAMPLES + 2), dtype=float)

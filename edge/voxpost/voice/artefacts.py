@@ -1,4 +1,4 @@
-"""What a dropout, clipping or upsampling leaves in a vowel, even after a change of sample rate."""
+"""The artefacts that a dropout, clipping or upsampling leaves, even after resampling."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view

@@ -1,4 +1,4 @@
-"""What the classifier hears. Each feature is a mean or a quantile over time, of a ratio or a pitch,
+"""The classifier's features. Each one is a mean or a quantile over time, of a ratio or a pitch,
 so neither level nor length can enter. Little above 7 kHz is used, where converters differ.
 """
 

@@ -62,7 +62,7 @@ class VowelFinder:
 
     def __init__(self, model: Model | None = None) -> None:
         self._network = (model or shipped_model()).network
-        self._ears = Steadiness()
+        self._steadiness = Steadiness()
         self._background_bels = deque([-inf], BACKGROUND_HOPS)
         self._now = 0
         self._run: _Run | None = None
@@ -80,13 +80,13 @@ class VowelFinder:
 
     def process(self, hop: Floats) -> list[Vowel]:
         """The vowel that has just ended, if one has."""
-        level_bels = self._ears.hear(hop)
+        level_bels = self._steadiness.process(hop)
         self._now += HOP_SAMPLES
         if self._run is None:
             self._background_bels.append(level_bels)
             if level_bels < min(self._background_bels) + AUDIBLE_BELS:
                 return []
-        odds = self._judge()
+        odds = self._classify()
         if self._run is None and odds > 0:
             self._run = self._start()
         return self._extend(self._run, odds, level_bels) if self._run else []
@@ -100,8 +100,8 @@ class VowelFinder:
         self._now, self._run = end, None
         return [Vowel(vowel.start_sample, min(vowel.end_sample, end)) for vowel in found]
 
-    def _judge(self) -> float:
-        vowel_odds, speech_odds = self._network(self._ears.features)[0][0].tolist()
+    def _classify(self) -> float:
+        vowel_odds, speech_odds = self._network(self._steadiness.features)[0][0].tolist()
         if speech_odds > 0:
             self.speech_hops += 1
             self._speech_ends.append(self._now)
@@ -109,7 +109,7 @@ class VowelFinder:
         return float(vowel_odds)
 
     def _start(self) -> _Run:
-        levels = self._ears.levels_bels
+        levels = self._steadiness.levels_bels
         judged = JUDGED_SAMPLES // STEP_SAMPLES - 1
         level_bels = float(levels[-judged:].mean())
         quiet = np.flatnonzero(levels[:-judged] < level_bels - EDGE_BELS)
@@ -135,16 +135,18 @@ class VowelFinder:
 
     def _end(self, run: _Run) -> list[Vowel]:
         self._run = None
-        if self._ears.levels_bels[-2:].min() > run.level_bels - FADING_BELS:  # the sound goes on
+        if (
+            self._steadiness.levels_bels[-2:].min() > run.level_bels - FADING_BELS
+        ):  # the sound goes on
             run.enough_odds = ENOUGH_ODDS_IN_TALK
         if run.evidence < run.enough_odds:
             return []
-        last_frames = self._ears.levels_bels[-(MISSES_TO_END + 1) * _FRAMES_PER_HOP :]
+        last_frames = self._steadiness.levels_bels[-(MISSES_TO_END + 1) * _FRAMES_PER_HOP :]
         loud = int(np.cumprod(last_frames[:-_FRAMES_PER_HOP] > run.level_bels - EDGE_BELS).sum())
         self._last_end = run.end - HOP_SAMPLES + loud * STEP_SAMPLES
         return [Vowel(run.start, self._last_end)] if self._is_vowel(run) else []
 
     def _is_vowel(self, run: _Run) -> bool:
-        """What outlasts any breath is a machine, and may be learned as background."""
+        """A sound longer than any breath is a machine, and may be learned as background."""
         too_long = run.end - run.start > LONGEST_SAMPLES
         return run.evidence >= run.enough_odds and not run.is_continuation and not too_long

@@ -10,7 +10,7 @@ from voxpost.voice.perturbation import median
 SHORTEST_S = 0.295  # 0.35 s, less what a soft start and end take from the measured length
 MOST_CLIPPED_SHARE = 0.01
 LOWEST_SNR_DB = 10.0
-#: In log odds. The network's ear for a bad room rejects only when it is sure.
+#: In log odds. The network's estimate of noise or echo rejects a take only above these.
 SURE_NOISE_ODDS, SURE_ECHO_ODDS = 3.0, 3.5
 #: A decay slower than this adds to the odds of echo, and a quicker one takes from them. It never
 #: decides alone, because a voice can fade out by itself.
@@ -27,9 +27,9 @@ SPECTRUM_SAMPLES = 1024
 
 
 def snr_db(samples: Floats, vowel: slice) -> float | None:
-    """The vowel over the room before it. Digital silence is no room.
+    """The vowel over the room before it. Digital silence does not count as room noise.
 
-    Talk that gave way to the vowel is no noise either: the room after it is far quieter.
+    The quietest block after the vowel caps the noise, so talk just before it does not count.
     """
     voice = float(samples[vowel].var())
     sides = samples[: max(vowel.start - ONSET_SAMPLES, 0)][::-1], samples[vowel.stop :]

@@ -9,15 +9,15 @@ from voxpost.audio.geometry import MicrophoneArray
 from voxpost.base.errors import VoxpostError
 from voxpost.base.timing import RATE
 from voxpost.direction import vad
-from voxpost.direction.estimator import Models
+from voxpost.direction.estimator import DirectionModels
 from voxpost.direction.locator import Locator
 from voxpost.direction.stage import DirectionOptions
 from voxpost.inference.model import Model
 from voxpost.kernels import spatial
 from voxpost_tools.direction.evaluation.cases import labelled_files
 from voxpost_tools.direction.examples import Setting
+from voxpost_tools.direction.mask_training import TrainableMask, peak_offset_deg, train_mask_network
 from voxpost_tools.direction.votes import TURNS_DEG
-from voxpost_tools.direction.weigher import WeigherNetwork, peak_offset_deg, train_weigher
 from voxpost_tools.main import main
 
 
@@ -50,30 +50,30 @@ def test_the_detector_exports_what_the_runtime_feeds(corpus, tmp_path):
     out = tmp_path / "detector.tflite"
     assert train("detector", corpus, out) == 0
     shapes = Model(out, vad.KIND).network.input_shapes
-    assert shapes == Models().speech.network.input_shapes
+    assert shapes == DirectionModels().vad.network.input_shapes
 
 
-def test_the_weigher_trains(corpus):
-    layers = train_weigher(Setting(corpus), 12, 1).layers
-    assert layers.shape == (spatial.WEIGHER_SIZE,)
+def test_the_mask_network_trains(corpus):
+    layers = train_mask_network(Setting(corpus), 12, 1).layers
+    assert layers.shape == (spatial.MASK_SIZE,)
     assert np.isfinite(layers).all()
 
 
 @pytest.mark.parametrize("scale", [1e-6, 1, 1e3])
 @pytest.mark.parametrize("peak_deg", [0, 0.5, -1])
-def test_the_weighers_loss_finds_the_peak_at_any_scale(peak_deg, scale):
+def test_the_mask_networks_loss_finds_the_peak_at_any_scale(peak_deg, scale):
     beam = scale * np.exp(-(((np.array([0, *TURNS_DEG]) - peak_deg) / 30) ** 2))
     offset_deg = peak_offset_deg((beam[1:] - beam[0]).astype("f"))
     assert float(offset_deg) == pytest.approx(abs(peak_deg), rel=0.1)
 
 
-def test_the_kernel_computes_the_weigher_that_is_trained(rng):
-    network = WeigherNetwork()
+def test_the_kernel_computes_the_mask_network_that_is_trained(rng):
+    network = TrainableMask()
     network.model.set_weights([rng.normal(0, 0.2, w.shape) for w in network.model.get_weights()])
     cues = rng.normal(size=(spatial.SNAPSHOTS, spatial.CUES, spatial.BANDS)).astype("f")
     trained = network.model(cues.transpose(0, 2, 1).reshape(1, *network.model.input_shape[1:]))
     expected = np.reshape(trained, (spatial.SNAPSHOTS, spatial.BANDS, 2)).transpose(2, 0, 1)
-    np.testing.assert_allclose(spatial.bin_weights(cues, network.flattened()), expected, rtol=1e-3)
+    np.testing.assert_allclose(spatial.bin_masks(cues, network.flattened()), expected, rtol=1e-3)
 
 
 def test_recordings_need_their_array(tmp_path, capsys):

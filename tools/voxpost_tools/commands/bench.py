@@ -46,7 +46,7 @@ def _report(name: str, options: Options, as_json: bool) -> int:
         with threadpool_limits(1):
             rows = list(suite.run(options))
     except VoxpostError as error:
-        console.complain(f"{name}: {error}")
+        console.print_error(f"{name}: {error}")
         return 1
     if as_json:
         for row in rows:

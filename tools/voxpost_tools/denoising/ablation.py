@@ -7,7 +7,7 @@ import numpy as np
 from voxpost.base.arrays import Floats
 from voxpost.kernels.background import BackgroundTracker
 from voxpost.sparse.denoiser.separation import Separator, magnitudes
-from voxpost.sparse.denoiser.spectra import CELLS, Spectra, cell_powers
+from voxpost.sparse.denoiser.spectra import CELLS, Stft, cell_powers
 
 LEAST_GAIN = 0.1
 SILENCE = 1e-20
@@ -30,7 +30,7 @@ def sparse_codes_alone(speech_atoms: Floats, samples: Floats) -> Floats:
 
 
 def _filtered(samples: Floats, gains_of: Callable[[Floats], Floats]) -> Floats:
-    spectra, hops = Spectra(), []
+    spectra, hops = Stft(), []
     padding = spectra.hop_samples + -len(samples) % spectra.hop_samples
     for hop in np.pad(samples, (0, padding)).reshape(-1, spectra.hop_samples):
         frames = spectra.analyse(hop)

@@ -7,9 +7,9 @@ import numpy as np
 
 from voxpost.base.arrays import Complexes, Floats
 from voxpost.base.timing import HOP_SAMPLES
-from voxpost.sparse.denoiser.features import PLANES, Evidence
+from voxpost.sparse.denoiser.features import PLANES, DenoiserFeatures
 from voxpost.sparse.denoiser.separation import NOISE_ATOMS, magnitudes
-from voxpost.sparse.denoiser.spectra import CELLS, HOP_FRAMES, Spectra, cell_powers, pooled
+from voxpost.sparse.denoiser.spectra import CELLS, HOP_FRAMES, Stft, cell_powers, pooled
 from voxpost.sparse.dictionary import unit_rows
 from voxpost_tools.denoising.mixtures import Sources, mixture, random_noise, random_speech
 from voxpost_tools.dictionaries.codes import code, descent, energies
@@ -55,8 +55,8 @@ def example(clean: Floats, noisy: Floats, atoms: Floats) -> Floats:
     magnitude, and the cosine of the phase between them.
     """
     heard, truth = spectra_of(noisy), spectra_of(clean)
-    powers, clean_powers, evidence = cell_powers(heard), cell_powers(truth), Evidence(atoms)
-    planes = [evidence.weigh(hop) for hop in powers.reshape(-1, HOP_FRAMES, CELLS)]
+    powers, clean_powers, evidence = cell_powers(heard), cell_powers(truth), DenoiserFeatures(atoms)
+    planes = [evidence.extract(hop) for hop in powers.reshape(-1, HOP_FRAMES, CELLS)]
     sizes = np.sqrt([powers, clean_powers])
     cosines = pooled((truth * heard.conj()).real) / (sizes.prod(axis=0) + 1e-20)
     targets = np.stack([*sizes * 100, cosines], axis=-1)  # scaled into float16's range
@@ -78,7 +78,7 @@ def split_example(scenes: Floats) -> tuple[Floats, Floats]:
 
 
 def spectra_of(samples: Floats) -> Complexes:
-    spectra = Spectra()
+    spectra = Stft()
     hops = samples[: len(samples) - len(samples) % HOP_SAMPLES].reshape(-1, HOP_SAMPLES)
     return np.concatenate([spectra.analyse(hop) for hop in hops])
 

@@ -9,7 +9,7 @@ from voxpost.audio.files import AudioFile
 from voxpost.base.arrays import Floats
 from voxpost.base.errors import VoxpostError
 from voxpost.base.timing import RATE
-from voxpost.cli.console import complain, with_progress
+from voxpost.cli.console import print_error, with_progress
 from voxpost.sparse.dictionary import unit_rows
 from voxpost_tools.dictionaries.codes import energies
 
@@ -59,7 +59,7 @@ def _readable_spans(path: Path, rates: Iterable[int]) -> Iterator[Floats]:
     try:
         yield from _spans(path, rates)
     except VoxpostError as error:
-        complain(str(error))
+        print_error(str(error))
 
 
 def _spans(path: Path, rates: Iterable[int]) -> Iterator[Floats]:

@@ -12,7 +12,7 @@ import numpy as np
 from voxpost.base.arrays import Floats
 from voxpost.base.outputs import new_file
 from voxpost.base.timing import RATE
-from voxpost.cli.console import complain, with_progress
+from voxpost.cli.console import print_error, with_progress
 from voxpost.sparse.dictionary import KIND
 from voxpost_tools import export
 from voxpost_tools.dictionaries.learners import Learner, State, rounds
@@ -72,8 +72,8 @@ def _restore(checkpoint: Path, job: str) -> tuple[State, int]:
     except (zipfile.BadZipFile, EOFError, ValueError):
         state = {}
     if str(state.pop("job", "")) != job:
-        complain(f"{checkpoint}: is not of this audio and these options; starting afresh")
+        print_error(f"{checkpoint}: is not of this audio and these options; starting afresh")
         return {}, 0
     done = int(state.pop("done"))
-    complain(f"going on from round {done}")
+    print_error(f"going on from round {done}")
     return state, done

@@ -7,7 +7,7 @@ import numpy as np
 from voxpost.base.arrays import Floats
 from voxpost.direction.beam import BINS_HZ
 from voxpost.direction.vad import BIN_ROWS, FEATURE_ROWS
-from voxpost.kernels.spatial import BANDS, PLACES
+from voxpost.kernels.spatial import BANDS, BINS_PER_BAND
 from voxpost_tools import export
 from voxpost_tools.direction.detector_scenes import NO_SPEECH, SPEECH
 from voxpost_tools.direction.examples import STEP, Table
@@ -86,7 +86,7 @@ def _summariser() -> Any:
         x = layers.Conv2D(filters, (1, size), (1, stride), "same", use_bias=False)(x)
         return layers.ReLU()(layers.BatchNormalization(momentum=0.95)(x))
 
-    rows = BIN_ROWS // PLACES
+    rows = BIN_ROWS // BINS_PER_BAND
     hop = keras.Input((FEATURE_ROWS, BANDS))
     spectrum = layers.Reshape((1, BANDS, FEATURE_ROWS))(layers.Permute((2, 1))(hop))
     bass = convolve(convolve(spectrum[:, :, :BASS_BANDS], 48, 3, 1), 24, 3, 2)

@@ -6,8 +6,8 @@ import numpy as np
 
 from voxpost.base.arrays import Array, Floats
 from voxpost.base.timing import HOP_SAMPLES, RATE
-from voxpost.direction.noise_tracker import Hearing
-from voxpost.direction.vad import FEATURE_ROWS, SpeechFeatures
+from voxpost.direction.noise_tracker import NoiseTracker
+from voxpost.direction.vad import FEATURE_ROWS, VadFeatures
 from voxpost.kernels.spatial import BANDS
 from voxpost_tools.direction import examples
 from voxpost_tools.direction.examples import SCENES_A_VENUE, Setting, Table, as_steps
@@ -36,18 +36,18 @@ def _example(director: Director) -> Table:
         labels[end // HOP_SAMPLES :] = np.minimum(-labels[end // HOP_SAMPLES :], 0)
     if rng.random() < 0.06:  # one microphone, or one signal on every channel
         heard = heard[[0] * rng.choice([1, len(heard)])]
-    hearing, describe = Hearing(len(heard)), SpeechFeatures()
+    noise_tracker, describe = NoiseTracker(len(heard)), VadFeatures()
     features = np.zeros((SCENE_HOPS, FEATURE_ROWS, BANDS), np.float32)
     # After a false alarm the background goes unlearned, and the detector has to recover.
     stuck_from = int(rng.integers(SCENE_HOPS)) if rng.random() < 0.25 else SCENE_HOPS
     for hop, samples in enumerate(as_hops(heard * 10 ** rng.uniform(-3, -1))):
-        spectra = hearing.analyse(samples)
-        if (described := describe(spectra, hearing.background)) is not None:
+        spectra = noise_tracker.stft(samples)
+        if (described := describe(spectra, noise_tracker.background)) is not None:
             features[hop] = described
         if labels[hop] == SPEECH:
-            hearing.speech(spectra)
+            noise_tracker.add_speech(spectra)
         else:
-            hearing.no_speech(spectra, learn=hop < stuck_from)
+            noise_tracker.add_noise(spectra, learn=hop < stuck_from)
     return {
         "features": as_steps(features),
         "stirring": np.asarray(features.any(axis=(1, 2))),

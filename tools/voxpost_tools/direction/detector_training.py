@@ -47,9 +47,11 @@ def train_detector(
 def _score(path: Path, table: Table) -> str:
     model, log_odds = Model(path), []
     for scene, stirring in zip(table["features"], table["stirring"], strict=True):
-        detector = vad.SpeechDetector(model)
+        detector = vad.Vad(model)
         hops = zip((scene * STEP).astype(np.float32), stirring, strict=True)
-        log_odds.append([detector.judge(features if stirs else None) for features, stirs in hops])
+        log_odds.append(
+            [detector.classify(features if stirs else None) for features, stirs in hops]
+        )
     voices, machines = (np.array(log_odds)[table["labels"] == kind] for kind in (SPEECH, NO_SPEECH))
     rows = [
         (least, f"{np.mean(voices > least):.1%}", f"{np.mean(machines > least):.2%}")

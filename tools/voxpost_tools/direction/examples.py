@@ -9,8 +9,8 @@ import numpy as np
 
 from voxpost.base.arrays import Array, Floats
 from voxpost.base.timing import HOP_SAMPLES, RATE
-from voxpost.direction.frontend import FrontEnd, Weigher
-from voxpost.direction.noise_tracker import PRE_ROLL_HOPS, Hearing
+from voxpost.direction.frontend import FrontEnd, MaskNetwork
+from voxpost.direction.noise_tracker import PRE_ROLL_HOPS, NoiseTracker
 from voxpost_tools.direction.arrays import random_array
 from voxpost_tools.direction.scenes import Director, Scene, Venue
 from voxpost_tools.direction.sounds import load_sounds
@@ -75,7 +75,10 @@ def talker_scene(director: Director) -> Scene:
 
 
 def listen(
-    director: Director, scene: Scene, weigher: Weigher, front_end_type: type[FrontEnd] = FrontEnd
+    director: Director,
+    scene: Scene,
+    mask_network: MaskNetwork,
+    front_end_type: type[FrontEnd] = FrontEnd,
 ) -> Iterator[tuple[FrontEnd, int]]:
     """Yields the front end after each hop of believed speech, with the hops that remain.
 
@@ -89,11 +92,11 @@ def listen(
     first = abrupt if rng.random() < ABRUPT_SHARE else 0
     if rng.random() < 0.25:  # a file may end in the middle of a word
         scene.hops[end, rng.integers(HOP_SAMPLES) :] = 0
-    hearing = Hearing(len(layout.positions_m))
-    front_end = front_end_type(director.venue.steering, hearing.background, weigher)
+    noise_tracker = NoiseTracker(len(layout.positions_m))
+    front_end = front_end_type(director.venue.steering, noise_tracker.background, mask_network)
     for hop in range(first, noticed):
-        hearing.no_speech(hearing.analyse(scene.hops[hop]))
+        noise_tracker.add_noise(noise_tracker.stft(scene.hops[hop]))
     for hop in range(noticed, end + 1):
-        front_end.extend(hearing.speech(hearing.analyse(scene.hops[hop])))
+        front_end.extend(noise_tracker.add_speech(noise_tracker.stft(scene.hops[hop])))
         if hop >= believed:
             yield front_end, end - hop

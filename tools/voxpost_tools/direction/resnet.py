@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from voxpost.audio.geometry import turn_deg
-from voxpost.direction.frontend import SHORT_HOPS, WINDOW_HOPS, Weigher
+from voxpost.direction.frontend import SHORT_HOPS, WINDOW_HOPS, MaskNetwork
 from voxpost.direction.geometry import Layout
 from voxpost.direction.network import LOG_ERROR_OFFSET, SECTOR_DEG, SECTORS
 from voxpost.direction.planes import AZIMUTHS, CONTEXT_SIZE, MAP_NAMES, RINGS, Planes
@@ -26,8 +26,8 @@ INPUT_SHAPES = (len(MAP_NAMES), RINGS, AZIMUTHS), (CONTEXT_SIZE,)
 SHARPENED_MAPS = 5
 
 
-def resnet_examples(setting: Setting, weigher: Weigher, scenes: int) -> Table:
-    return examples.simulate(partial(_venue, setting, weigher), scenes, seed=3)
+def resnet_examples(setting: Setting, mask_network: MaskNetwork, scenes: int) -> Table:
+    return examples.simulate(partial(_venue, setting, mask_network), scenes, seed=3)
 
 
 def example(planes: Planes, layout: Layout, azimuth_deg: float) -> Table:
@@ -140,12 +140,12 @@ def _loss(model: Any, mirrored_share: float, batch: dict[str, Any]) -> Any:
     return tf.reduce_mean(sector + 3 * tf.reduce_sum(near * likelihood, 1))
 
 
-def _venue(setting: Setting, weigher: Weigher, seed: tuple[int, int]) -> Table:
+def _venue(setting: Setting, mask_network: MaskNetwork, seed: tuple[int, int]) -> Table:
     director, rows = setting.director(seed), []
     for _ in range(SCENES_A_VENUE):
         scene = examples.talker_scene(director)
         azimuth_deg = director.venue.apparent_deg(scene.place)
-        for front_end, remaining in examples.listen(director, scene, weigher):
+        for front_end, remaining in examples.listen(director, scene, mask_network):
             if remaining % 3 == 0:
                 short = director.venue.rng.random() < SHORT_SHARE
                 planes = front_end.planes(SHORT_HOPS if short else WINDOW_HOPS)

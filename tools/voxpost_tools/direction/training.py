@@ -1,4 +1,4 @@
-"""Builds the direction model: the weigher, then the ResNet on its planes, scored and saved."""
+"""Builds the direction model: the mask network, then the ResNet on its planes, scored and saved."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,8 +11,8 @@ from voxpost.audio.geometry import degrees_apart
 from voxpost.base.errors import VoxpostError
 from voxpost.cli.arrays import microphone_blocks
 from voxpost.direction import network
-from voxpost.direction.estimator import Models
-from voxpost.direction.frontend import Weigher
+from voxpost.direction.estimator import DirectionModels
+from voxpost.direction.frontend import MaskNetwork
 from voxpost.direction.geometry import Layout
 from voxpost.direction.locator import Locator
 from voxpost.direction.planes import Planes
@@ -22,9 +22,9 @@ from voxpost_tools.direction import examples, resnet, sounds
 from voxpost_tools.direction.evaluation.accuracy import WatchedNetwork, confidence_table
 from voxpost_tools.direction.evaluation.cases import labelled_files
 from voxpost_tools.direction.examples import STEP, Setting, Table
-from voxpost_tools.direction.weigher import train_weigher
+from voxpost_tools.direction.mask_training import train_mask_network
 
-WEIGHER_SCENES_SHARE, WEIGHER_EPOCHS = 0.2, 20
+MASK_SCENES_SHARE, MASK_EPOCHS = 0.2, 20
 VALIDATION_SHARE = 0.05
 #: One labelled recording in this many is kept for the score.
 SCORED_ONE_IN = 5
@@ -53,14 +53,20 @@ def train_direction(recipe: Recipe, out: Path, command: str, *, overwrite: bool)
     recorded = _recorded_examples(board, recipe.recordings) if board and recipe.recordings else []
     rivals = {"": out}
     if board:  # weighing bins takes no knowledge of the array
-        shipped = Models().direction
-        weigher, rivals[", by the shipped model"] = shipped.weigher, shipped.model.path
+        shipped = DirectionModels().direction
+        mask_network, rivals[", by the shipped model"] = shipped.mask_network, shipped.model.path
     else:
-        weigher = train_weigher(setting, int(WEIGHER_SCENES_SHARE * recipe.scenes), WEIGHER_EPOCHS)
-    table = resnet.resnet_examples(setting, weigher, recipe.scenes)
+        mask_network = train_mask_network(
+            setting, int(MASK_SCENES_SHARE * recipe.scenes), MASK_EPOCHS
+        )
+    table = resnet.resnet_examples(setting, mask_network, recipe.scenes)
     model = resnet.build_resnet()
     resnet.fit_resnet(model, table, recipe.epochs)
-    unseen = replace(setting, held_out=True), weigher, int(VALIDATION_SHARE * recipe.scenes) + 1
+    unseen = (
+        replace(setting, held_out=True),
+        mask_network,
+        int(VALIDATION_SHARE * recipe.scenes) + 1,
+    )
     scored = {"simulated, unheard speakers": resnet.resnet_examples(*unseen)}
     if recorded:
         learned = examples.joined([t for at, t in enumerate(recorded) if at % SCORED_ONE_IN])
@@ -68,7 +74,7 @@ def train_direction(recipe: Recipe, out: Path, command: str, *, overwrite: bool)
             model, _with_as_many(learned, table), recipe.epochs, TUNING_RATE, mirror=False
         )
         scored["recordings kept out of training"] = examples.joined(recorded[::SCORED_ONE_IN])
-    save(out, resnet.resnet_to_int8(model, table), weigher, overwrite=overwrite)
+    save(out, resnet.resnet_to_int8(model, table), mask_network, overwrite=overwrite)
     scores = "\n\n".join(
         score(path, name + by_whom, rows)
         for name, rows in scored.items()
@@ -78,15 +84,15 @@ def train_direction(recipe: Recipe, out: Path, command: str, *, overwrite: bool)
     return scores
 
 
-def save(out: Path, flatbuffer: bytes, weigher: Weigher, *, overwrite: bool) -> None:
+def save(out: Path, flatbuffer: bytes, mask_network: MaskNetwork, *, overwrite: bool) -> None:
     rng = np.random.default_rng(0)
     export.save_model(
         out,
         flatbuffer,
         kind=network.KIND,
-        metadata={"planes": network.PLANES_VERSION, "echo_share": weigher.echo_share},
+        metadata={"planes": network.PLANES_VERSION, "echo_share": mask_network.echo_share},
         probe_inputs=[rng.uniform(-0.5, 1, (1, *shape)) for shape in resnet.INPUT_SHAPES],
-        attachments={network.WEIGHER_NAME: weigher.layers.astype("<f4").tobytes()},
+        attachments={network.MASK_NAME: mask_network.layers.astype("<f4").tobytes()},
         overwrite=overwrite,
     )
 
@@ -125,7 +131,7 @@ def card(recipe: Recipe, command: str, scores: str) -> export.Card:
 
 def _recorded_examples(board: Board, folder: Path) -> list[Table]:
     """The planes of each recording's speech, as the runtime finds them."""
-    models, layout, tables = Models(), Layout(board.array.positions_m), []
+    models, layout, tables = DirectionModels(), Layout(board.array.positions_m), []
     watched, locate = WatchedNetwork(models), Locator(board.array, models=models)
     for path, azimuth_deg in labelled_files(folder).items():
         watched.seen.clear()

@@ -1,4 +1,4 @@
-"""What the weigher learns from: each bin's cues, and how it votes between the talker and rivals."""
+"""The mask network's examples: each bin's cues, and its votes for the talker and for rivals."""
 
 from collections import deque
 from functools import partial
@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from voxpost.base.arrays import Array, Floats
-from voxpost.direction.frontend import WINDOW_HOPS, FrontEnd, Weigher
+from voxpost.direction.frontend import WINDOW_HOPS, FrontEnd, MaskNetwork
 from voxpost.direction.geometry import leads_s
 from voxpost.direction.spectra import BANDS_HZ, Spectra
 from voxpost.kernels import spatial
-from voxpost.kernels.spatial import STEERED, WEIGHER_SIZE
+from voxpost.kernels.spatial import MASK_SIZE, STEERED
 from voxpost_tools.direction import examples
 from voxpost_tools.direction.examples import SCENES_A_VENUE, Setting, Table, as_steps
 from voxpost_tools.direction.scenes import Place
@@ -19,7 +19,7 @@ from voxpost_tools.direction.scenes import Place
 #: More than this gains little against echoes, and is less forgiving of uneven microphones.
 ECHO_SHARE = 0.8
 #: The true bearing has to beat itself turned by these, and every place where a machine may stand.
-#: The first two are equal and opposite: the weigher's loss finds the peak between them.
+#: The first two are equal and opposite: the mask network's loss finds the peak between them.
 TURNS_DEG = (4, -4, 12, -12, 30, -30, 70, -70, 180)
 
 
@@ -42,7 +42,7 @@ def vote_examples(setting: Setting, scenes: int) -> Table:
 
 def _venue(setting: Setting, seed: tuple[int, int]) -> Table:
     director = setting.director(seed)
-    layout, untrained = director.venue.layout, Weigher(np.zeros(WEIGHER_SIZE, "f"), ECHO_SHARE)
+    layout, untrained = director.venue.layout, MaskNetwork(np.zeros(MASK_SIZE, "f"), ECHO_SHARE)
     rows: list[Table] = []
     while len(rows) < SCENES_A_VENUE:
         scene = examples.talker_scene(director)

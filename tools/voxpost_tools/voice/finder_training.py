@@ -112,13 +112,13 @@ def _examples(heard: Sequence[streams.Stream]) -> Examples:
 
 
 def labelled(stream: streams.Stream) -> Examples:
-    ears = Steadiness()
+    steadiness = Steadiness()
     ends = np.arange(HOP_SAMPLES, len(stream.samples) + 1, HOP_SAMPLES)
     features = np.empty((len(ends), FEATURE_COUNT), np.float32)
     levels_bels = np.empty(len(ends))
     for hop, end in enumerate(ends):
-        levels_bels[hop] = ears.hear(stream.samples[end - HOP_SAMPLES : end])
-        features[hop] = ears.features
+        levels_bels[hop] = steadiness.process(stream.samples[end - HOP_SAMPLES : end])
+        features[hop] = steadiness.features
     filled, late = ends - stream.vowel.start - finder.JUDGED_SAMPLES, ends - stream.vowel.stop
     vowel = (filled >= 0) & (late <= 0)
     unclear = (filled > -LEEWAY_SAMPLES) & (late < LEEWAY_SAMPLES) & ~vowel

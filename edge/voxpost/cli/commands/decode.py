@@ -1,6 +1,6 @@
 """Turn an archive from `voxpost encode` back into audio.
 
-A cut or damaged archive still gives all its sound parts, with silence for the rest. What is
+A cut or damaged archive still gives all its intact parts, with silence for the rest. What is
 missing is named, and the exit status is then 1.
 
 example:
@@ -16,9 +16,9 @@ from typing import BinaryIO
 from voxpost.audio.writing import audio_writer
 from voxpost.cli import console
 from voxpost.sparse.codec.decoder import Decoder
-from voxpost.sparse.codec.packets import sound_packets
+from voxpost.sparse.codec.packets import valid_packets
 
-MOST_COMPLAINTS = 20
+MOST_ERRORS_SHOWN = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,10 +32,10 @@ def run(args: argparse.Namespace) -> int:
     with args.input.open("rb") as archive:
         decoder = Decoder(archive, str(args.input))
         seconds = _write(decoder, archive, args)
-    for loss in decoder.losses[:MOST_COMPLAINTS]:
-        console.complain(f"{args.input}: {loss}")
-    if (more := len(decoder.losses) - MOST_COMPLAINTS) > 0:
-        console.complain(f"{args.input}: {more} more parts are missing; --json lists them all")
+    for loss in decoder.losses[:MOST_ERRORS_SHOWN]:
+        console.print_error(f"{args.input}: {loss}")
+    if (more := len(decoder.losses) - MOST_ERRORS_SHOWN) > 0:
+        console.print_error(f"{args.input}: {more} more parts are missing; --json lists them all")
     record = {"file": str(args.input), "output": str(args.output), "seconds": round(seconds, 3)}
     missing = {"missing": [asdict(loss) for loss in decoder.losses]}
     console.emit(record | missing, f"{args.output}: {seconds:.1f} s", as_json=args.json)
@@ -58,4 +58,4 @@ def _write(decoder: Decoder, archive: BinaryIO, args: argparse.Namespace) -> flo
 def _count_packets(path: Path) -> int:
     """For the progress bar. It takes a hundredth of the time that decoding them does."""
     with path.open("rb") as archive:
-        return sum(1 for _ in sound_packets(archive, str(path)))
+        return sum(1 for _ in valid_packets(archive, str(path)))

@@ -51,10 +51,15 @@ def run(args: argparse.Namespace) -> int:
     request = _request(args)
     paced = sys.stdin.isatty() and not args.no_wait
     with open_service(args.board, args.array, args.device) as client:
-        guide = SessionConsole(client, paced=paced, as_json=args.json)
-        end = guide.conduct(**request, seat_deg=args.bearing)
-        while paced and not args.json and end["ending"] == "done" and (take := _regret(guide)):
-            end = _repeat(guide, end, take)
+        terminal = SessionConsole(client, paced=paced, as_json=args.json)
+        end = terminal.run_session(**request, seat_deg=args.bearing)
+        while (
+            paced
+            and not args.json
+            and end["ending"] == "done"
+            and (take := _take_to_repeat(terminal))
+        ):
+            end = _repeat(terminal, end, take)
     _show_result(end, as_json=args.json)
     return int(end["ending"] != "done")
 
@@ -67,25 +72,25 @@ def _request(args: argparse.Namespace) -> Message:
     return {"action": "resume", "result": args.resume}
 
 
-def _regret(guide: SessionConsole) -> int | None:
-    """A take to repeat. This is asked before the verdict shows, so that it cannot sway."""
+def _take_to_repeat(terminal: SessionConsole) -> int | None:
+    """A take to repeat. Asked before the verdict shows, which could bias the choice."""
     print(paragraph(REVIEW, BOLD), flush=True)
     with suppress(EOFError):
         while (line := typed(None)) and line != "q":
             try:
-                return guide.take_named(line)
+                return terminal.take_named(line)
             except VoxpostError as error:
-                console.complain(str(error))
+                console.print_error(str(error))
     return None
 
 
-def _repeat(guide: SessionConsole, end: Message, take: int) -> Message:
+def _repeat(terminal: SessionConsole, end: Message, take: int) -> Message:
     try:
-        return guide.conduct(
+        return terminal.run_session(
             action="resume", result=end["result"], discard=take, seat_deg=end["seat_deg"]
         )
     except VoxpostError as error:
-        console.complain(str(error))
+        console.print_error(str(error))
         return end
 
 

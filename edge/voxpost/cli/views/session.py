@@ -36,7 +36,7 @@ ENDINGS = {
 
 
 def where_to_sit(session: Message, result: Record) -> str:
-    """It names the subject, so that a mistyped code or number shows before anyone sings."""
+    """It names the subject, so that a mistyped code or number shows before the first take."""
     place = (
         "" if session["seat_deg"] is None else f" at {round(session['seat_deg']) % 360} degrees,"
     )

@@ -2,14 +2,14 @@
  *
  * A hop has FRAMES frames of 256 bins. Four neighbouring bins make a band, and a row holds one
  * number for each band, so vectors run along bands and no kernel needs a shuffle.
- *   a snapshot:    [microphone][real, imaginary] rows, for one frame and one place in the band
+ *   a snapshot:    [microphone][real, imaginary] rows, for one frame and one bin of each band
  *   a covariance:  [i][j] rows: real parts where i <= j, and those entries' imaginary parts at [j][i] */
 #ifndef VOXPOST_BANDS_H
 #define VOXPOST_BANDS_H
 
 #include "simd.h"
 
-enum { BANDS = 64, PLACES = 4, FRAMES = 6, SNAPSHOTS = FRAMES * PLACES, MAX_MICS = 16 };
+enum { BANDS = 64, BINS_PER_BAND = 4, FRAMES = 6, SNAPSHOTS = FRAMES * BINS_PER_BAND, MAX_MICS = 16 };
 
 #define TINY 1e-15f
 #define SILENT_POWER 2e-10f

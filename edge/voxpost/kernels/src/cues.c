@@ -7,7 +7,7 @@ enum {
     CONTEXT, CUES = CONTEXT + 4
 };
 /* Rows of `memory`. */
-enum { FAST_PEAKS = 0, SLOW_PEAKS = PLACES, BAND_PEAK = 2 * PLACES, LAST_BAND, FRAME_PEAK };
+enum { FAST_PEAKS = 0, SLOW_PEAKS = BINS_PER_BAND, BAND_PEAK = 2 * BINS_PER_BAND, LAST_BAND, FRAME_PEAK };
 
 /* Everything here is in log2 of power. The peaks fall by this much a frame. */
 static const float FAST_FALL = 1.0f, SLOW_FALL = 0.2f;
@@ -103,7 +103,7 @@ INLINE void normalise(Hop *hop, int at) {
     int mics = hop->mics, stride = 2 * mics * BANDS;
     EACH_BAND(band) {
         const float *snapshot = hop->snapshots + at * stride + band;
-        float *whitened = hop->whitened + (at + PLACES) * stride + band;
+        float *whitened = hop->whitened + (at + BINS_PER_BAND) * stride + band;
         vec evenness = unit_phases(snapshot, hop->gains, mics, hop->phases + at * stride + band);
         store(hop->white_power[at] + band, whiten(snapshot, hop->inverse + band, mics, whitened));
         store(hop->cues + (at * CUES + EVENNESS) * BANDS + band, vmax(8 * evenness - 6, splat(-2)));
@@ -111,7 +111,7 @@ INLINE void normalise(Hop *hop, int at) {
 }
 
 INLINE void own_cues(Hop *hop, int at) {
-    int mics = hop->mics, stride = 2 * mics * BANDS, place = at % PLACES;
+    int mics = hop->mics, stride = 2 * mics * BANDS, place = at % BINS_PER_BAND;
     EACH_BAND(band) {
         float *cue = hop->cues + at * CUES * BANDS + band, *memory = hop->memory + place * BANDS + band;
         const float *snapshot = hop->snapshots + at * stride + band, *whitened = hop->whitened + band;
@@ -122,20 +122,20 @@ INLINE void own_cues(Hop *hop, int at) {
         store(cue + FAST_ONSET * BANDS, onset(memory + FAST_PEAKS * BANDS, level, FAST_FALL));
         store(cue + SLOW_ONSET * BANDS, onset(memory + SLOW_PEAKS * BANDS, level, SLOW_FALL));
         store(cue + STEADINESS * BANDS, likeness(snapshot, white, whitened + at * stride, mics));
-        /* Two places apart, the window's main lobe no longer ties the bins together. */
-        store(cue + AGREEMENT * BANDS, likeness(snapshot, white, whitened + ((at ^ 2) + PLACES) * stride, mics));
+        /* Two bins apart, the window's main lobe no longer ties the bins together. */
+        store(cue + AGREEMENT * BANDS, likeness(snapshot, white, whitened + ((at ^ 2) + BINS_PER_BAND) * stride, mics));
     }
 }
 
 INLINE void share(float *frame_cues, int cue, vec value) {
-    for (int place = 0; place < PLACES; place++) store(frame_cues + (place * CUES + cue) * BANDS, value);
+    for (int place = 0; place < BINS_PER_BAND; place++) store(frame_cues + (place * CUES + cue) * BANDS, value);
 }
 
 /* What a frame's bins share with their neighbours. Adds the frame's SNR to `hop_snr`. */
 INLINE void frame_cues(Hop *hop, int frame, float *hop_snr) {
-    float power[BANDS] = {0}, snr[BANDS], groups[3], *cues = hop->cues + frame * PLACES * CUES * BANDS;
-    for (int place = 0; place < PLACES; place++)
-        for (int band = 0; band < BANDS; band++) power[band] += hop->white_power[frame * PLACES + place][band] / PLACES;
+    float power[BANDS] = {0}, snr[BANDS], groups[3], *cues = hop->cues + frame * BINS_PER_BAND * CUES * BANDS;
+    for (int place = 0; place < BINS_PER_BAND; place++)
+        for (int band = 0; band < BANDS; band++) power[band] += hop->white_power[frame * BINS_PER_BAND + place][band] / BINS_PER_BAND;
     vec whole = rough_log2(splat(mean(power, GROUP_EDGES[0], GROUP_EDGES[3])));
     blur(power, 1);
     EACH_BAND(band) {
@@ -160,9 +160,9 @@ void KERNEL(bin_cues)(const float *snapshots, const float *power, const float *i
                       float *whitened, float *phases, float *cues) {
     Hop hop = {snapshots, power, inverse, room, gains, mics, memory, whitened, phases, cues, {{0}}, {0}};
     float hop_snr[BANDS] = {0}, smooth[BANDS] = {0};
-    size_t frame_floats = (size_t)(PLACES * 2 * mics * BANDS);
+    size_t frame_floats = (size_t)(BINS_PER_BAND * 2 * mics * BANDS);
     memcpy(whitened, whitened + FRAMES * frame_floats, sizeof(float) * frame_floats);
-    for (int bin = 0; bin < PLACES * BANDS; bin++) smooth[bin % BANDS] += room[bin] / PLACES;
+    for (int bin = 0; bin < BINS_PER_BAND * BANDS; bin++) smooth[bin % BANDS] += room[bin] / BINS_PER_BAND;
     EACH_BAND(band) store(hop.band_background + band, rough_log2(load(smooth + band)));
     for (int at = 0; at < SNAPSHOTS; at++) normalise(&hop, at);
     for (int at = 0; at < SNAPSHOTS; at++) own_cues(&hop, at);
@@ -170,6 +170,6 @@ void KERNEL(bin_cues)(const float *snapshots, const float *power, const float *i
     blur(hop_snr, 2);
     for (int at = 0; at < SNAPSHOTS; at++, cues += CUES * BANDS) {
         memcpy(cues + HOP_SNR * BANDS, hop_snr, sizeof hop_snr);
-        memcpy(cues + CONTEXT * BANDS, room + PLACES * BANDS, sizeof(float) * (CUES - CONTEXT) * BANDS);
+        memcpy(cues + CONTEXT * BANDS, room + BINS_PER_BAND * BANDS, sizeof(float) * (CUES - CONTEXT) * BANDS);
     }
 }

@@ -2,7 +2,7 @@
 
 /* Whitens and normalises a hop, and gives each bin's cues: (snapshots, 20) rows.
  *   inverse:    the covariance that undoes the background's
- *   room:       4 rows of the background's power in each place, then 4 rows copied into the cues
+ *   room:       4 rows of the background's power in each bin of a band, then 4 rows copied into the cues
  *   memory:     11 rows that carry decaying peaks from hop to hop
  *   whitened:   7 frames of snapshots; the first is the last hop's last
  *   phases:     the snapshots at unit magnitude (the phase transform) */

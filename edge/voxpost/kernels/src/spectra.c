@@ -2,7 +2,7 @@
 #include "fft.h"
 #include "spectra.h"
 
-enum { BINS = BANDS * PLACES, RUMBLE_BINS = 2 };
+enum { BINS = BANDS * BINS_PER_BAND, RUMBLE_BINS = 2 };
 
 /* One frame of LANES microphones. Lanes past the last microphone hold later samples, unused. */
 INLINE void frame_bins(const float *samples, int mics, const float *window, const fft_plan *plan,
@@ -22,28 +22,28 @@ INLINE void frame_bins(const float *samples, int mics, const float *window, cons
 
 /* Copies one lane of a frame's bins into that microphone's rows of the frame's snapshots. */
 INLINE void sort_bins(const cvec *bins, int lane, int mics, float *rows) {
-    for (int place = 0; place < PLACES; place++, rows += 2 * mics * BANDS)
+    for (int place = 0; place < BINS_PER_BAND; place++, rows += 2 * mics * BANDS)
 #pragma GCC unroll 8
         for (int band = 0; band < BANDS; band++) {
-            rows[band] = bins[band * PLACES + place].re[lane];
-            rows[BANDS + band] = bins[band * PLACES + place].im[lane];
+            rows[band] = bins[band * BINS_PER_BAND + place].re[lane];
+            rows[BANDS + band] = bins[band * BINS_PER_BAND + place].im[lane];
         }
 }
 
 INLINE void mean_powers(const float *snapshots, int mics, float *power) {
-    vec places[PLACES] = {0}, band = {0};
+    vec places[BINS_PER_BAND] = {0}, band = {0};
     for (int at = 0; at < SNAPSHOTS; at++) {
         vec sum = {0};
         for (int mic = 0; mic < mics; mic++) sum += power_of(load_phasor(snapshots, at * mics + mic));
         sum = sum * (1.0f / (float)mics) + SILENT_POWER;
         store(power + at * BANDS, sum);
-        places[at % PLACES] += sum * (1.0f / FRAMES);
+        places[at % BINS_PER_BAND] += sum * (1.0f / FRAMES);
     }
-    for (int place = 0; place < PLACES; place++) {
+    for (int place = 0; place < BINS_PER_BAND; place++) {
         store(power + (SNAPSHOTS + place) * BANDS, places[place]);
-        band += places[place] * (1.0f / PLACES);
+        band += places[place] * (1.0f / BINS_PER_BAND);
     }
-    store(power + (SNAPSHOTS + PLACES) * BANDS, band);
+    store(power + (SNAPSHOTS + BINS_PER_BAND) * BANDS, band);
 }
 
 void KERNEL(array_spectra)(const float *samples, int mics, const float *window,
@@ -55,7 +55,7 @@ void KERNEL(array_spectra)(const float *samples, int mics, const float *window,
         for (int first = 0; first < mics; first += LANES) {
             frame_bins(samples + frame * BINS * mics + first, mics, window, &plan, bins);
             for (int mic = first; mic < mics && mic < first + LANES; mic++)
-                sort_bins(bins, mic - first, mics, snapshots + (frame * PLACES * mics + mic) * 2 * BANDS);
+                sort_bins(bins, mic - first, mics, snapshots + (frame * BINS_PER_BAND * mics + mic) * 2 * BANDS);
         }
     EACH_BAND(band) mean_powers(snapshots + band, mics, power + band);
 }

@@ -1,7 +1,7 @@
 /* Short-time spectra of an array, and their covariances. */
 
 /* A hop's snapshots, from (7 half frames and 8 spare samples, mics) and half the window's values.
- * `power` gets the mean over microphones for each snapshot, then for each place, then each band. */
+ * `power` gets the mean over microphones for each snapshot, then for each bin, then each band. */
 void KERNEL(array_spectra)(const float *samples, int mics, const float *window,
                            const float *twiddles, const int32_t *order, float *snapshots,
                            float *power);

@@ -1,4 +1,4 @@
-/* The vowel finder's ears. Nothing above 3.8 kHz is used, so it hears a telephone's vowel too. */
+/* The vowel finder's features. Nothing above 3.8 kHz is used, so telephone audio works too. */
 #include "fft.h"
 #include "steadiness.h"
 

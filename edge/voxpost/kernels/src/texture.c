@@ -7,8 +7,8 @@ INLINE phasor phase_advance(const float *snapshots, int mics) {
     vec power = splat(TINY);
     for (int mic = 0; mic < mics; mic++)
         for (int frame = 1; frame < FRAMES; frame++) {
-            phasor before = load_phasor(snapshots, (frame - 1) * PLACES * mics + mic);
-            phasor now = load_phasor(snapshots, frame * PLACES * mics + mic);
+            phasor before = load_phasor(snapshots, (frame - 1) * BINS_PER_BAND * mics + mic);
+            phasor now = load_phasor(snapshots, frame * BINS_PER_BAND * mics + mic);
             sum = add_correlation(sum, now, before);
             power += power_of(now) + power_of(before);
         }
@@ -16,14 +16,14 @@ INLINE phasor phase_advance(const float *snapshots, int mics) {
 }
 
 void KERNEL(tone_rows)(const float *snapshots, const float *last_snapshots, int mics, float *rows) {
-    for (int place = 0; place < PLACES; place++)
+    for (int place = 0; place < BINS_PER_BAND; place++)
         EACH_BAND(band) {
             int at = place * mics * 2 * BANDS + band;
             phasor now = phase_advance(snapshots + at, mics);
             phasor change = add_correlation((phasor){0}, now, phase_advance(last_snapshots + at, mics));
             store(rows + place * BANDS + band, power_of(now));
-            store(rows + (PLACES + place) * BANDS + band, change.re);
-            store(rows + (2 * PLACES + place) * BANDS + band, change.im);
+            store(rows + (BINS_PER_BAND + place) * BANDS + band, change.re);
+            store(rows + (2 * BINS_PER_BAND + place) * BANDS + band, change.im);
         }
 }
 

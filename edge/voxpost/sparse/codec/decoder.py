@@ -12,7 +12,7 @@ from voxpost.base.errors import VoxpostError
 from voxpost.kernels.entropy import LEVELS, unpack_codes
 from voxpost.sparse.codec import mdct, packets
 
-# A few bytes may not ask for hours of silence.
+# A limit, because a few damaged bytes could otherwise decode to hours of silence.
 LONGEST_FILL_S = 600
 
 
@@ -35,10 +35,10 @@ class Decoder:
     """Reads one stream through. Archives that were joined end to end play one after the other."""
 
     def __init__(self, source: BinaryIO, name: str = "the archive") -> None:
-        self._name, self._packets = name, packets.sound_packets(source, name)
+        self._name, self._packets = name, packets.valid_packets(source, name)
         first = next(self._packets, None)
         if first is None:
-            raise VoxpostError(f"{name}: is not a Voxpost archive, or has no sound part left")
+            raise VoxpostError(f"{name}: is not a Voxpost archive, or has no intact part left")
         self._first, self.rate, self.fine = first, first.rate, bool(first.flags & packets.FINE)
         self.losses: list[Loss] = []
 

@@ -31,10 +31,10 @@ class Downmix:
         """Mono blocks from (samples, channels) ones."""
         for block in blocks:
             if block.shape[1] > 1:
-                self._listen(block)
+                self._choose_channels(block)
             yield self._mixed(block) if self.kept else block[:, 0]
 
-    def _listen(self, block: Floats) -> None:
+    def _choose_channels(self, block: Floats) -> None:
         windows = np.array_split(block, max(1, len(block) // self._window))
         powers = np.array([window.var(axis=0, dtype=np.float64) for window in windows])
         self._loudest = max(self._loudest, powers.max())
@@ -44,7 +44,7 @@ class Downmix:
                 self._keep(channel, block)
 
     def _keep(self, channel: int, block: Floats) -> None:
-        """An inverted twin that gets in by a knock on its microphone must not cancel the rest."""
+        """A knock can admit a channel of inverted polarity, which must not cancel the others."""
         centred = block - block.mean(axis=0, dtype=np.float64)
         new, rest = centred[:, channel], self._mixed(centred)
         inverted = new @ rest < _INVERTED_CORRELATION * np.linalg.norm(new) * np.linalg.norm(rest)

@@ -12,7 +12,7 @@ from voxpost.base.arrays import Complexes, Floats, Integers
 from voxpost.kernels.entropy import LEVELS
 
 NAME = b"mdct"
-BLOCK_BITS = 3.0  # what one more block costs, by upsetting its neighbours' odds
+BLOCK_BITS = 3.0  # what one more block costs, through poorer contexts for the entropy coder
 
 
 def analyse(samples: Floats, levels: Integers, shortest: int) -> Floats:

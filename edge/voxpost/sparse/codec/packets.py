@@ -62,7 +62,7 @@ class Packet:
         return MAGIC + zlib.crc32(checked).to_bytes(4, "little") + checked
 
 
-def sound_packets(source: BinaryIO, name: str) -> Iterator[Packet]:
+def valid_packets(source: BinaryIO, name: str) -> Iterator[Packet]:
     """Every packet whose checksum holds, wherever in the stream it starts."""
     window = bytearray()
     while _seek_magic(source, window):

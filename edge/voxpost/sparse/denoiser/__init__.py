@@ -1,4 +1,4 @@
-"""The streaming denoiser: spectra, sparse evidence, a small network's gains, and back."""
+"""The streaming denoiser: STFT, sparse-coding features, a network's mask, and inverse STFT."""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -13,8 +13,8 @@ from voxpost.base.errors import VoxpostError
 from voxpost.base.resources import data_path
 from voxpost.base.timing import RATE
 from voxpost.inference.model import Model
-from voxpost.sparse.denoiser.features import PLANES, Evidence
-from voxpost.sparse.denoiser.spectra import CELLS, Spectra, cell_powers
+from voxpost.sparse.denoiser.features import PLANES, DenoiserFeatures
+from voxpost.sparse.denoiser.spectra import CELLS, Stft, cell_powers
 
 KIND = "denoiser"
 SHIPPED_NAME = "denoiser.tflite"
@@ -47,11 +47,11 @@ class Denoiser:
         self._start()
 
     def _start(self) -> None:
-        self._spectra, self._evidence = Spectra(self._rate), Evidence(self._atoms)
+        self._stft, self._features = Stft(self._rate), DenoiserFeatures(self._atoms)
         self._pending: Floats = np.zeros(0, np.float32)
-        self._early_samples, self._owed = (1 + LOOKAHEAD_FRAMES) * self._spectra.step, 0
+        self._early_samples, self._samples_due = (1 + LOOKAHEAD_FRAMES) * self._stft.step, 0
         self._begun, self._muted, self._last_sample = False, False, 0.0
-        self._waiting = np.zeros((LOOKAHEAD_FRAMES, self._spectra.step + 1), np.complex64)
+        self._waiting = np.zeros((LOOKAHEAD_FRAMES, self._stft.step + 1), np.complex64)
         self._planes: Floats = np.zeros((LOOKAHEAD_FRAMES, CELLS, len(PLANES)), np.float32)
         shapes = self._model.network.input_shapes[1:]
         self._states: list[Floats] = [np.zeros(shape, np.float32) for shape in shapes]
@@ -61,7 +61,7 @@ class Denoiser:
         samples = _checked(samples)
         if self._begun:
             return self._denoise(samples)
-        # Leading digital silence says nothing of the room, so it passes by unheard.
+        # Leading digital silence says nothing of the room, so it bypasses the noise tracker.
         sounding = np.flatnonzero(samples)
         if not len(sounding):
             return samples.copy()
@@ -70,38 +70,38 @@ class Denoiser:
 
     def flush(self) -> Floats:
         """The rest. The next sample starts a new recording."""
-        owed = self._owed
+        due = self._samples_due
         # Holding the last sample, where zeros would turn a DC offset into a click.
-        held = np.full(2 * self._spectra.hop_samples, self._last_sample, np.float32)
-        rest = self._denoise(held)[:owed]
+        held = np.full(2 * self._stft.hop_samples, self._last_sample, np.float32)
+        rest = self._denoise(held)[:due]
         self._start()
         return rest
 
     def _denoise(self, samples: Floats) -> Floats:
         self._last_sample = samples[-1] if len(samples) else self._last_sample
-        pending, size = np.concatenate([self._pending, samples]), self._spectra.hop_samples
+        pending, size = np.concatenate([self._pending, samples]), self._stft.hop_samples
         whole = len(pending) - len(pending) % size
         self._pending = pending[whole:]
         hops = [self._denoise_hop(hop) for hop in pending[:whole].reshape(-1, size)]
         ready = np.concatenate([samples[:0], *hops])
         early = min(self._early_samples, len(ready))
         self._early_samples -= early
-        self._owed += len(samples) - len(ready) + early
+        self._samples_due += len(samples) - len(ready) + early
         return ready[early:]
 
     def _denoise_hop(self, hop: Floats) -> Floats:
         was_muted, self._muted = self._muted, not hop.any()
         if was_muted and self._muted:
-            # The first silent hop let out all that was waiting. More would erase the room's level.
+            # The first silent hop emptied the look-ahead. More would erase the noise estimate.
             return hop
-        spectra = self._spectra.analyse(hop)
-        planes = self._evidence.weigh(cell_powers(spectra))
+        spectra = self._stft.analyse(hop)
+        planes = self._features.extract(cell_powers(spectra))
         self._planes = np.concatenate([self._planes[-LOOKAHEAD_FRAMES:], planes])
         gains, *self._states = self._model(self._planes[None], *self._states)
         spectra = np.concatenate([self._waiting, spectra])
         self._waiting = spectra[-LOOKAHEAD_FRAMES:]
         softened = LEAST_GAIN + (1 - LEAST_GAIN) * gains[0]
-        return self._spectra.synthesise(spectra[:-LOOKAHEAD_FRAMES], softened)
+        return self._stft.synthesise(spectra[:-LOOKAHEAD_FRAMES], softened)
 
 
 def denoise(samples: Floats, rate: int = RATE, model: Model | None = None) -> Floats:

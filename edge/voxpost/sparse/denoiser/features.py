@@ -1,4 +1,4 @@
-"""What the denoiser's network is told about each cell. Training uses this same code."""
+"""The input of the denoiser's network, for each cell. Training uses this same code."""
 
 import numpy as np
 
@@ -16,25 +16,25 @@ _SILENCE = 1e-24
 _LEAST_SHARE = 0.1
 
 
-class Evidence:
-    """One stream's evidence, from hops of cell powers."""
+class DenoiserFeatures:
+    """One stream's features, from hops of cell powers."""
 
     def __init__(self, speech_atoms: Floats) -> None:
         self._background = BackgroundTracker(CELLS)
         self._separator = Separator(speech_atoms)
         self._level, self._hops = 0.0, 0
 
-    def weigh(self, powers: Floats) -> Floats:
+    def extract(self, powers: Floats) -> Floats:
         """(frames, CELLS, PLANES) from (frames, CELLS)."""
         self._hops = min(self._hops + 1, _LEVEL_HOPS)
         level = float(magnitudes(powers + _SILENCE).sum()) / powers.size
         self._level += (level - self._level) / self._hops
         powers = powers + (_FLOOR_SHARE * self._level**4 + _SILENCE)
-        heard, steady = magnitudes(powers), magnitudes(self._background.track(powers))
-        speech, noise = self._separator.split(heard, steady[-1])
-        ratios = np.empty((*heard.shape, len(PLANES)), np.float32)
-        ratios[..., 0] = heard / self._level
-        ratios[..., 1] = heard / steady + _LEAST_SHARE
-        ratios[..., 2] = speech / (speech + heard) + _LEAST_SHARE
-        ratios[..., 3] = noise / (noise + heard) + _LEAST_SHARE
+        noisy, steady = magnitudes(powers), magnitudes(self._background.track(powers))
+        speech, noise = self._separator.split(noisy, steady[-1])
+        ratios = np.empty((*noisy.shape, len(PLANES)), np.float32)
+        ratios[..., 0] = noisy / self._level
+        ratios[..., 1] = noisy / steady + _LEAST_SHARE
+        ratios[..., 2] = speech / (speech + noisy) + _LEAST_SHARE
+        ratios[..., 3] = noise / (noise + noisy) + _LEAST_SHARE
         return np.log(ratios, out=ratios)

@@ -1,4 +1,4 @@
-"""The denoiser's view of sound: overlapping 32 ms spectra, pooled into 128 cells.
+"""The denoiser's STFT: overlapping 32 ms spectra, pooled into 128 cells.
 
 Frames last equally long at every sample rate, so a bin keeps its frequency and nothing has to be
 resampled.
@@ -24,7 +24,7 @@ _TOP_CELLS = 8  # their mean gain serves for everything above 8 kHz
 _OFFSET_HOPS = 50
 
 
-class Spectra:
+class Stft:
     """Hops of samples to spectra and back. What comes back is one step late."""
 
     def __init__(self, rate: int = RATE) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from voxpost.audio.geometry import MicrophoneArray
 from voxpost.base.arrays import Floats
-from voxpost.direction.estimator import Models
+from voxpost.direction.estimator import DirectionModels
 from voxpost.direction.geometry import Layout
 from voxpost.direction.locator import Locator
 from voxpost.direction.network import CLOSE_DEG, DirectionNetwork, Estimate
@@ -25,7 +25,7 @@ OURS, LAST_WINDOW, CONFIDENCE = "Voxpost", "network, last window", "confidence"
 class WatchedNetwork(DirectionNetwork):
     """Keeps what it is shown, and its answers."""
 
-    def __init__(self, models: Models) -> None:
+    def __init__(self, models: DirectionModels) -> None:
         super().__init__(models.direction.model)
         models.direction = self
         self.seen: list[tuple[Planes, Estimate]] = []
@@ -39,7 +39,7 @@ def our_errors(
     positions_m: Floats, cases: Iterable[Case], model: Path | None = None
 ) -> dict[str, Floats]:
     """Each case's error through `Locator` and by each plane's peak, and Voxpost's confidence."""
-    layout, models = Layout(positions_m), Models(model)
+    layout, models = Layout(positions_m), DirectionModels(model)
     watched = WatchedNetwork(models)
     locate, rows = Locator(MicrophoneArray(positions_m), models=models), []
     for case in cases:

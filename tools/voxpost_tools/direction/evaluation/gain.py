@@ -6,24 +6,27 @@ import numpy as np
 
 from voxpost.audio.hops import whole_hops
 from voxpost.base.arrays import Array, Floats, decibels
-from voxpost.direction.beam import BEAM_DELAY_SAMPLES, StreamingBeam, beam_weights, delay_and_sum
-from voxpost.direction.estimator import Listener, Models
+from voxpost.direction.beam import BEAM_DELAY_SAMPLES, StreamingBeam, delay_and_sum, mvdr_weights
+from voxpost.direction.estimator import DirectionModels, DoaEstimator
 from voxpost.direction.geometry import leads_s
 from voxpost_tools.direction.evaluation.cases import TALK, Case
 
 
 def beam_gains_db(positions_m: Floats, cases: Iterable[Case]) -> Floats:
     """The mean gain over microphone 0 of delay-and-sum, then of the streaming beam."""
-    models, gains = Models(), []
+    models, gains = DirectionModels(), []
     for case in cases:
-        listener = Listener(positions_m, models)
+        estimator = DoaEstimator(positions_m, models)
         hops = whole_hops([case.samples], len(positions_m))
-        sightings = [seen for hop in hops if (seen := listener.process(hop, hold=False))]
-        if not sightings or not listener.front_end or case.talker is None:
+        sightings = [seen for hop in hops if (seen := estimator.process(hop, hold=False))]
+        if not sightings or not estimator.front_end or case.talker is None:
             continue
         aim = sightings[-1].estimate[:2]
-        room = listener.front_end.mismatch.response, listener.hearing.background.model.inverse
-        weights = beam_weights(leads_s(positions_m, *aim), *room)
+        room = (
+            estimator.front_end.mismatch.response,
+            estimator.noise_tracker.background.model.inverse,
+        )
+        weights = mvdr_weights(leads_s(positions_m, *aim), *room)
         talker_db, noise_db = (
             decibels([heard[TALK].var() for heard in _outputs(part, positions_m, aim, weights)])
             for part in (case.talker, case.samples - case.talker)

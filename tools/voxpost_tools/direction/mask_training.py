@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from voxpost.base.arrays import Floats
-from voxpost.direction.frontend import Weigher
+from voxpost.direction.frontend import MaskNetwork
 from voxpost.kernels.spatial import (
     BANDS,
+    BINS_PER_BAND,
     CUES,
     FRAMES,
-    PLACES,
+    MASK_GROUP_EDGES,
+    MASK_LAYERS,
     STEERED,
-    WEIGHER_GROUP_EDGES,
-    WEIGHER_LAYERS,
 )
 from voxpost_tools.direction.examples import STEP, Setting, Table
 from voxpost_tools.direction.votes import ECHO_SHARE, TURNS_DEG, vote_examples
@@ -28,16 +28,14 @@ CREDITS = ((0.75, 2.5), (0.25, 15.0))
 OFFSET_SHARE, FINE_DEG, OFFSET_LIMIT_DEG = 0.6, 1.5, 20.0
 
 
-class WeigherNetwork:
-    """The layers of kernels/src/weigher.c, in a form that can be trained."""
+class TrainableMask:
+    """The layers of kernels/src/mask.c, in a form that can be trained."""
 
     def __init__(self) -> None:
         import keras
 
-        self._layers = {
-            name: keras.layers.Dense(units) for name, (_, units) in WEIGHER_LAYERS.items()
-        }
-        cues = keras.Input((FRAMES, PLACES, BANDS, CUES))
+        self._layers = {name: keras.layers.Dense(units) for name, (_, units) in MASK_LAYERS.items()}
+        cues = keras.Input((FRAMES, BINS_PER_BAND, BANDS, CUES))
         hidden = keras.ops.relu(self._dense("first", cues))
         advice = self._advice(keras.ops.mean(hidden, 2))[:, :, None]
         out = self._dense("last", keras.ops.relu(self._dense("second", hidden) + advice))
@@ -58,7 +56,7 @@ class WeigherNetwork:
         """From (hops, frames, bands, units): what the rest of its hop tells each cell."""
         from keras import ops
 
-        groups = [cells[:, :, first:end] for first, end in pairwise(WEIGHER_GROUP_EDGES)]
+        groups = [cells[:, :, first:end] for first, end in pairwise(MASK_GROUP_EDGES)]
         means = ops.concatenate([ops.mean(group, 2, keepdims=True) for group in groups], 3)
         frames = ops.relu(self._dense("summary", means))
         hop = ops.repeat(ops.mean(frames, 1, keepdims=True), FRAMES, 1)
@@ -71,15 +69,15 @@ class WeigherNetwork:
         """As one matrix product, whose gradient is much the quicker."""
         from keras import ops
 
-        inputs, units = WEIGHER_LAYERS[name]
+        inputs, units = MASK_LAYERS[name]
         flat = self._layers[name](ops.reshape(x, (-1, inputs)))
         return ops.reshape(flat, (-1, *x.shape[1:-1], units))
 
 
-def train_weigher(setting: Setting, scenes: int, epochs: int) -> Weigher:
-    table, network = vote_examples(setting, scenes), WeigherNetwork()
+def train_mask_network(setting: Setting, scenes: int, epochs: int) -> MaskNetwork:
+    table, network = vote_examples(setting, scenes), TrainableMask()
     network.fit(table, epochs)
-    return Weigher(network.flattened(), ECHO_SHARE)
+    return MaskNetwork(network.flattened(), ECHO_SHARE)
 
 
 def _with_neighbours(x: Any, axis: int) -> Any:

@@ -1,5 +1,5 @@
 #include "bands.h"
-#include "weigher.h"
+#include "mask.h"
 
 enum { CUES = 20, HIDDEN = 16, NARROW = 8, OUTPUTS = 2, GROUPS = 4, SUMMARY = 24 };
 
@@ -37,7 +37,7 @@ INLINE vec rectified(vec x) { return vmax(x, splat(0)); }
 /* The first two layers, for one frame's bins in these bands. */
 INLINE void own_layers(const Layers *layers, const float *cues, int frame, int band, Hop *hop) {
     vec cell[HIDDEN] = {0};
-    for (int at = frame * PLACES; at < (frame + 1) * PLACES; at++) {
+    for (int at = frame * BINS_PER_BAND; at < (frame + 1) * BINS_PER_BAND; at++) {
         vec in[CUES], hidden[HIDDEN], narrow[NARROW];
         for (int cue = 0; cue < CUES; cue++) in[cue] = load(cues + (at * CUES + cue) * BANDS + band);
         dense(layers->first, in, CUES, HIDDEN, hidden);
@@ -47,7 +47,7 @@ INLINE void own_layers(const Layers *layers, const float *cues, int frame, int b
     }
     for (int unit = 0; unit < HIDDEN; unit++) {
         float *column = hop->columns[unit] + 1 + band;
-        store(hop->cells[frame + 1][unit] + band, cell[unit] * (1.0f / PLACES));
+        store(hop->cells[frame + 1][unit] + band, cell[unit] * (1.0f / BINS_PER_BAND));
         store(column, load(column) + cell[unit] * (1.0f / SNAPSHOTS));
     }
 }
@@ -97,7 +97,7 @@ INLINE void last_layer(const Layers *layers, const Hop *hop, int at, int band, c
     }
 }
 
-void KERNEL(bin_weights)(const float *cues, const float *flat_layers, float *weights) {
+void KERNEL(bin_masks)(const float *cues, const float *flat_layers, float *weights) {
     const Layers *layers = (const Layers *)flat_layers;
     Hop hop = {0};
     for (int frame = 0; frame < FRAMES; frame++) EACH_BAND(band) own_layers(layers, cues, frame, band, &hop);
@@ -108,7 +108,7 @@ void KERNEL(bin_weights)(const float *cues, const float *flat_layers, float *wei
         dense(layers->by_band, in, 3 * HIDDEN, HIDDEN, by_band);
         for (int frame = 0; frame < FRAMES; frame++) {
             advise(layers, &hop, frame, band, by_band, advice);
-            for (int place = 0; place < PLACES; place++) last_layer(layers, &hop, frame * PLACES + place, band, advice, weights);
+            for (int place = 0; place < BINS_PER_BAND; place++) last_layer(layers, &hop, frame * BINS_PER_BAND + place, band, advice, weights);
         }
     }
 }
