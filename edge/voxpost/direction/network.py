@@ -49,11 +49,13 @@ class Estimate(NamedTuple):
 class DirectionNetwork:
     def __init__(self, model: Model) -> None:
         self.model, self.id = model, model.id
-        if model.metadata.get("planes") == 1:
-            # The same maps from a simpler mask network. Such a ResNet does better with the shipped one.
-            model = Model(shipped_path(), KIND)
-            self.id += f"+{model.id}"
-        self.mask_network = _mask_network(model)
+        layers = model.attachment(MASK_NAME)
+        if model.metadata.get("planes") != PLANES_VERSION or len(layers) != 4 * MASK_SIZE:
+            raise VoxpostError(
+                f"{model.path}: was made for other inputs than this version of Voxpost computes; "
+                "train it again with `voxpost-tools train direction`"
+            )
+        self.mask_network = MaskNetwork(np.frombuffer(layers, "<f4"), model.metadata["echo_share"])
 
     def __call__(self, planes: Planes, layout: Layout) -> Estimate:
         outputs = self.model(planes.maps[None], planes.context[None])
@@ -82,10 +84,3 @@ class DirectionNetwork:
 
 def shipped_path() -> Path:
     return data_path("models", "direction.tflite")
-
-
-def _mask_network(model: Model) -> MaskNetwork:
-    layers = model.attachment(MASK_NAME)
-    if model.metadata.get("planes") != PLANES_VERSION or len(layers) != 4 * MASK_SIZE:
-        raise VoxpostError(f"{model.path}: was trained for other planes, as by a later Voxpost")
-    return MaskNetwork(np.frombuffer(layers, "<f4"), model.metadata["echo_share"])
