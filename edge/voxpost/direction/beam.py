@@ -4,6 +4,7 @@ from collections import deque
 
 import numpy as np
 
+from voxpost.audio.overlap import OverlapAdd
 from voxpost.base.arrays import Array, Floats
 from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.direction.geometry import leads_s
@@ -57,7 +58,7 @@ class StreamingBeam:
         #: (bins, real and imaginary output, microphones, real and imaginary input, bands)
         self._weights = np.zeros((BINS_PER_BAND, 2, microphones, 2, BANDS), np.float32)
         self._bins = np.zeros((FRAMES, BANDS * BINS_PER_BAND + 1), np.complex64)
-        self._overlap: Floats = np.zeros(STEP_SAMPLES, np.float32)
+        self._overlap_add = OverlapAdd(STEP_SAMPLES)
 
     def aim(self, channels: Array, weights: Array) -> None:
         """Use only these channels, with weights shaped as `mvdr_weights` gives them."""
@@ -75,9 +76,4 @@ class StreamingBeam:
             self._weights.reshape(BINS_PER_BAND, 2, -1, BANDS),
         )
         self._bins.view(np.float32)[:, :-2] = parts.transpose(0, 3, 1, 2).reshape(FRAMES, -1)
-        frames = np.fft.irfft(self._bins)
-        out = frames[:, :STEP_SAMPLES].astype(np.float32)
-        out[0] += self._overlap
-        out[1:] += frames[:-1, STEP_SAMPLES:]
-        self._overlap = frames[-1, STEP_SAMPLES:]
-        return out.ravel()
+        return self._overlap_add(np.fft.irfft(self._bins))

@@ -8,6 +8,7 @@ from itertools import count
 
 import numpy as np
 
+from voxpost.audio.overlap import OverlapAdd
 from voxpost.base.arrays import Complexes, Floats
 from voxpost.base.timing import HOP_SAMPLES, RATE
 
@@ -39,7 +40,7 @@ class Stft:
         self._frames = np.lib.stride_tricks.as_strided(
             self._recent, (HOP_FRAMES, 2 * self.step), strides
         )
-        self._overlap: Floats = np.zeros(self.step, np.float32)
+        self._overlap_add = OverlapAdd(self.step)
         cells = np.searchsorted(CELL_EDGES, np.arange(self.step + 1), "right") - 1
         self._cell_of_bin = np.minimum(cells, CELLS - 1)
 
@@ -55,12 +56,7 @@ class Stft:
         gains = cell_gains[:, self._cell_of_bin]
         if self.step > STEP_SAMPLES:
             gains[:, BINS:] = cell_gains[:, -_TOP_CELLS:].mean(axis=1, keepdims=True)
-        frames = np.fft.irfft(spectra * gains, norm="forward") * self._window
-        hop = frames[:, : self.step].astype(np.float32)
-        hop[0] += self._overlap
-        hop[1:] += frames[:-1, self.step :]
-        self._overlap = frames[-1, self.step :]
-        return hop.ravel()
+        return self._overlap_add(np.fft.irfft(spectra * gains, norm="forward") * self._window)
 
 
 def pooled(values: Floats) -> Floats:
