@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import tracemalloc
 from datetime import datetime
 
@@ -7,6 +8,7 @@ import pytest
 
 from tests.support.commands import voxpost
 from tests.support.operator import HIGH, LOW, command, stored_session
+from voxpost.base.resources import data_path
 from voxpost.report.exports import spreadsheet_text
 from voxpost.settings.paths import database_path, state_folder
 from voxpost.store.database import open_database
@@ -95,6 +97,19 @@ def test_another_models_result_is_not_judged_by_this_one():
     assert "no longer in use" in command("results", number, "--discard", 2).err
     assert not any(take["discarded"] for take in shown(number)["takes"])
     assert shown(number, "--assign", "S-1", "--age", 40)["subject"] == "S-1"
+
+
+def test_a_renamed_model_is_the_same_model(settings_file, tmp_path):
+    number = stored_session(HIGH, LOW, HIGH, subject="S-1")
+    renamed = shutil.copy(data_path("models", "screening.tflite"), tmp_path / "ours:2.tflite")
+    settings_file.write_text(f'[screening]\nvoice_model = "{renamed}"')
+    assert shown(number, "--discard", 2)["verdict"] == "refer"
+    later = stored_session(LOW, LOW, LOW, subject="S-1")
+    with open_database() as database:
+        rename = "UPDATE results SET models = replace(models, 'screening:', 'ours:') WHERE id = ?"
+        database.execute(rename, [later])
+    assert command("report", later, "-o", tmp_path / "report.html").status == 0
+    assert "Trend of the probability" in (tmp_path / "report.html").read_text()
 
 
 @pytest.mark.parametrize(

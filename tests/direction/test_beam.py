@@ -47,7 +47,7 @@ def test_a_fixed_beam_is_aligned_and_obeys_the_calibration(rng):
     sound, scene = plane_wave(rng, 130)
     stage = new_stage(RING, DirectionOptions(fixed_bearing_deg=140, calibration=Calibration(10)))
     assert error_db(streamed(stage, scene), sound) < -30
-    assert error_db(stage.vowel_beam(scene, Bearing(0, 1, 1, False), ALL), sound) < -35
+    assert error_db(stage.fixed_beam(scene, Bearing(0, 1, 1, False), ALL), sound) < -35
 
 
 def test_the_beam_has_turned_before_the_onset():
@@ -76,5 +76,5 @@ def test_the_beam_keeps_still_while_a_vowel_is_held():
 def test_with_nowhere_to_aim_or_one_microphone_it_is_a_raw_channel(rng):
     scene, stage = rng.normal(0, HISS, (RATE, 6)).astype("f"), new_stage(RING)
     only = np.arange(6) == 4
-    assert np.array_equal(stage.vowel_beam(scene, Bearing(0, 1, 1, False), only), scene[:, 4])
-    assert any(np.array_equal(stage.vowel_beam(scene, None, ALL), channel) for channel in scene.T)
+    assert np.array_equal(stage.fixed_beam(scene, Bearing(0, 1, 1, False), only), scene[:, 4])
+    assert any(np.array_equal(stage.fixed_beam(scene, None, ALL), channel) for channel in scene.T)

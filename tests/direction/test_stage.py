@@ -32,10 +32,9 @@ def test_two_people_taking_turns_keep_their_numbers_and_are_found_in_half_a_seco
     for (time_s, bearing), start_s, true_deg in zip(found, (1, 2.5, 4), (30, 160, 30), strict=True):
         assert 0 < time_s - start_s <= 0.5
         assert degrees_apart(bearing.azimuth_deg, true_deg) < 6
-    assert (
-        degrees_apart(stage.bearing_between(int(2.5 * RATE), int(3.7 * RATE)).azimuth_deg, 160) < 4
-    )
-    assert stage.bearing_between(0, RATE // 2) is None
+    (second,) = stage.talkers_between(int(2.5 * RATE), int(3.7 * RATE))
+    assert degrees_apart(second.azimuth_deg, 160) < 4
+    assert stage.talkers_between(0, RATE // 2) == []
     assert len(stage.talkers) == 2
 
 
@@ -53,7 +52,7 @@ def test_an_excluded_sector_hides_its_talker_and_may_wrap_round():
     stage = new_stage(options=DirectionOptions(excluded_sectors_deg=((340, 20),)))
     found = events(stage, turns(5, 120))
     assert [round(bearing.azimuth_deg, -1) for _, bearing in found] == [120]
-    assert stage.bearing_between(RATE, 2 * RATE) is None
+    assert stage.talkers_between(RATE, 2 * RATE) == []
 
 
 def test_speech_is_flagged_only_while_someone_talks():
@@ -77,6 +76,25 @@ def test_losing_microphones_leaves_a_line_and_then_only_speech():
         found = [b for hop in hops(talk(70)) for b in stage.process(hop, np.array(usable, bool))]
         assert stage.speech
         assert [bearing.front_back_ambiguous for bearing in found] == ambiguous
+
+
+@pytest.mark.parametrize(
+    ("usable", "talker_deg", "admitted"),
+    [
+        ([1, 1, 1, 1], 250, False),
+        ([1, 1, 1, 1], 70, True),
+        ([0, 1, 0, 0], 250, False),
+        ([0, 1, 0, 0], 70, False),
+        *((pair, 250, False) for pair in ([1, 0, 1, 0], [0, 1, 0, 1], [1, 1, 0, 0], [0, 1, 1, 0])),
+    ],
+)
+def test_speech_is_excluded_unless_it_is_known_to_be_outside(usable, talker_deg, admitted):
+    stage, seen = new_stage(options=DirectionOptions(excluded_sectors_deg=((220, 280),))), set()
+    for hop in hops(talk(talker_deg)):
+        stage.process(hop, np.array(usable, bool))
+        seen |= {name for name in ("speech", "excluded_speech") if getattr(stage, name)}
+    assert seen == {"speech" if admitted else "excluded_speech"}
+    assert stage.has_bearings == all(usable)
 
 
 def test_a_gap_ends_every_track():
@@ -122,7 +140,7 @@ def test_one_stray_estimate_starts_no_track():
     assert tracker.update(sure(100, certainty=0.4), 5) is None
 
 
-def test_a_tally_averages_across_north_and_ignores_an_outlier():
+def test_a_histogram_averages_across_north_and_ignores_an_outlier():
     histogram = BearingHistogram()
     for azimuth_deg in (358, 0.5, 180, 4.5):
         histogram.add(sure(azimuth_deg))

@@ -9,6 +9,7 @@ from voxpost.base.timing import RATE
 from voxpost.direction.stage import DirectionOptions
 from voxpost.pipeline import Cancel, Pipeline, PipelineOptions, Prompt
 from voxpost.selftest.fixtures import Sound
+from voxpost.voice.recording import screen_blocks
 
 MID_VOWEL = round(1.7 * RATE)
 
@@ -87,6 +88,48 @@ def test_a_vowel_from_an_excluded_sector_is_not_the_subjects(sector, phase):
     assert len(named("screening", events)) == (phase == "end")
 
 
+def test_a_command_waits_for_its_sample():
+    pipeline, again = new_pipeline(screen_all=False), Sound("vowel", "again", 3.5, 4.5, 160)
+    pipeline.command(Prompt(), sample=3 * RATE)
+    (event,) = named("screening", pipeline.replay([scene(VOWEL, again)]))
+    assert event.start_s == pytest.approx(again.start_s, abs=0.15)
+
+
+def test_a_cancelled_vowel_is_not_screened_as_a_bystanders():
+    pipeline = new_pipeline(screen_all=True)
+    pipeline.command(Prompt(age_years=9))
+    events = interrupted(pipeline, MID_VOWEL, lambda: pipeline.command(Cancel()))
+    assert (phases(events), named("screening", events)) == (["start", "end"], [])
+    assert named("screening", pipeline.replay([scene()]))
+
+
+def test_a_prompt_for_an_unknown_task_is_refused():
+    with pytest.raises(VoxpostError, match="no task 'yodel'"):
+        new_pipeline().command(Prompt(task="yodel"))
+
+
+def test_a_take_can_be_scored_later_by_another_pipeline():
+    captured = new_pipeline().capture(scene())
+    assert [event.name for event in captured[-2:]] == ["vowel", "take"]
+    assert list(map(new_pipeline().score, captured)) == new_pipeline().feed(scene())
+
+
+def test_with_one_microphone_a_seat_gives_no_bearing_and_not_a_wrong_one():
+    pipeline = new_pipeline()
+    pipeline.command(Prompt(bearing_deg=VOWEL.azimuth_deg))
+    assert phases(pipeline.replay([scene() * [0, 1, 0, 0]])) == ["start", "no_bearing"]
+
+
+@pytest.mark.native
+@pytest.mark.parametrize(("seconds", "limit"), [(2, 1), (2, 0.09), (8.4, 1), (20, 1), (20, 0.09)])
+def test_a_file_and_the_microphones_give_the_same_screening(seconds, limit):
+    samples = scene(Sound("vowel", "vowel", 1, 1 + seconds, 160)).clip(-limit, limit)
+    pipeline = new_pipeline()
+    (live,) = named("screening", pipeline.replay([samples * [1, 0, 0, 0]]))
+    assert live.screening == screen_blocks(pipeline.screener, [samples[:, 0]])
+    assert (live.screening.cause == "clipping") == (limit < 1)
+
+
 def test_floats_past_full_scale_are_not_clipped():
     usual, loud = only_screening(scene()).screening, only_screening(100 * scene()).screening
     assert loud.clipped_share == 0
@@ -143,7 +186,8 @@ def test_a_long_vowel_is_screened_on_its_start_and_keeps_its_length(seconds):
     assert "rejected" not in (first.screening.verdict, second.screening.verdict)
     assert first.screening.duration_s == pytest.approx(seconds, abs=0.2)
     assert second.screening.duration_s == pytest.approx(1, abs=0.2)
-    assert len(first.samples) < 12.2 * RATE
+    assert len(first.take.samples) <= 10.5 * RATE
+    assert first.screening.decay_db > 15
 
 
 def test_the_beam_is_aligned_with_the_stream_and_as_long():

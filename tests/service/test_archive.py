@@ -15,19 +15,25 @@ pytestmark = pytest.mark.native
 KEEP = ArchiveSettings(keep_speech=True, free_floor_mib=32)
 
 
-def hear(archive, rng, pattern):
+def add_hops(archive, rng, pattern):
     for mark in pattern:
         samples = rng.normal(0, 0.05, HOP_SAMPLES).astype(np.float32)
-        archive.hear(BeamAudio(0, samples, speech=mark == "s"))
+        archive.add(BeamAudio(0, samples, speech=mark == "s", excluded=mark == "x"))
 
 
 def test_speech_is_kept_with_its_margins_in_numbered_files(rng):
     for _ in range(2):
         with Archive(KEEP) as archive:
-            hear(archive, rng, "." * 30 + "s" * 5 + "." * 30)
+            add_hops(archive, rng, "." * 30 + "s" * 5 + "." * 30)
     assert [path.name[:9] for path in archived_files()] == ["000000001", "000000002"]
     kept_hops = soundfile.info(archived_files()[0]).duration / HOP_S
     assert round(kept_hops) == 5 + 2 * MARGIN_HOPS
+
+
+def test_excluded_speech_is_no_margin_of_other_speech(rng):
+    with Archive(KEEP) as archive:
+        add_hops(archive, rng, "..xxxx" + "s" * 5 + "xxxx..")
+    assert round(soundfile.info(archived_files()[0]).duration / HOP_S) == 5
 
 
 def test_it_is_shed_under_overload_and_comes_back(monkeypatch):
@@ -41,13 +47,13 @@ def test_it_is_shed_under_overload_and_comes_back(monkeypatch):
 
 def test_it_is_shed_when_its_own_thread_falls_behind(rng):
     archive = Archive(KEEP)
-    hear(archive, rng, "s" * 60)
+    add_hops(archive, rng, "s" * 60)
     assert not archive.wants_audio(0)
 
 
 def test_below_the_floor_nothing_is_written(rng):
     with Archive(ArchiveSettings(keep_speech=True, free_floor_mib=MIB * MIB)) as archive:
-        hear(archive, rng, "sss")
+        add_hops(archive, rng, "sss")
     assert (archive.state, archive.wants_audio(0), archived_files()) == ("no_space", False, [])
 
 

@@ -14,7 +14,7 @@ import pytest
 import soundfile
 
 from tests.support.microphone import wait_until
-from tests.support.service import ANY_CLOCK, UNATTENDED, next_event, rows
+from tests.support.service import ANY_CLOCK, ARCHIVE, UNATTENDED, next_event, rows, wait_for_audio
 from tests.support.sounds import held_vowel, quiet, talk
 from voxpost.base.errors import VoxpostError
 from voxpost.base.timing import RATE
@@ -27,6 +27,7 @@ from voxpost.settings.setup import load_setup
 from voxpost.store.database import open_database, transaction
 from voxpost.store.quota import archived_files
 from voxpost.store.writer import Store
+from voxpost.voice import tasks
 
 pytestmark = pytest.mark.native
 
@@ -89,7 +90,7 @@ def test_it_is_not_running_until_its_store_has_been_checked(microphone, settings
     disk_answers, check = threading.Event(), Store.check
     monkeypatch.setattr(Store, "check", lambda store: disk_answers.wait(60) and check(store))
     with local_service(load_setup()) as service:
-        wait_until(lambda: service.capture.status.state == "running")
+        wait_until(lambda: service.stream.capture.status.state == "running")
         early = service_status(60)["state"]
         disk_answers.set()
         wait_until(lambda: service_status(60)["state"] == "running")
@@ -102,8 +103,9 @@ def test_a_result_is_announced_only_after_its_commit(microphone, start_service):
         with transaction(database):
             microphone.play(held_vowel())
             next_event(events, "vowel", phase="end")
+            wait_for_audio(service.client, 3)
             with pytest.raises(AssertionError):
-                next_event(events, "screening", timeout_s=1)
+                next_event(events, "screening", timeout_s=0.1)
             assert service.client.status()["state"] == "running"
         assert next_event(events, "screening")["result"] == 1
 
@@ -147,7 +149,7 @@ def test_a_new_calibration_turns_the_bearings_and_is_named_in_results(microphone
 def test_the_archive_keeps_speech_and_not_the_quiet(fake_microphone, start_service):
     # In real time, because a second's backlog would shed the archive.
     microphone = fake_microphone(patient=True)
-    service = start_service(f"{ANY_CLOCK}[archive]\nkeep_speech = true\nfree_floor_mib = 32")
+    service = start_service(ANY_CLOCK + ARCHIVE)
     microphone.play(np.concatenate([quiet(4), talk(), quiet(4)]))
     microphone.wait_until_played()
     assert service.stop() == 0
@@ -155,6 +157,33 @@ def test_the_archive_keeps_speech_and_not_the_quiet(fake_microphone, start_servi
     samples, rate = soundfile.read(path)
     assert 3 < len(samples) / rate < 7
     assert samples.std() > 0.01
+
+
+@pytest.mark.parametrize(("gains", "files"), [([1, 1, 1, 1], 1), ([0, 1, 0, 0], 0)])
+def test_with_excluded_sectors_only_placed_speech_is_archived(
+    microphone, start_service, gains, files
+):
+    microphone.set_room(quiet(2) * gains)
+    sectors = "[direction]\nexcluded_sectors_deg = [[0, 90]]\n"
+    service = start_service(f"{ANY_CLOCK}{sectors}{ARCHIVE}")
+    microphone.play(talk(azimuth_deg=200) * gains)
+    microphone.wait_until_played()
+    wait_for_audio(service.client, 0)
+    assert service.stop() == 0
+    assert len(archived_files()) == files
+
+
+def test_the_audio_flows_on_while_a_take_is_scored(microphone, settings_file, monkeypatch):
+    settings_file.write_text(ANY_CLOCK + UNATTENDED)
+    may_score, score = threading.Event(), tasks.score
+    monkeypatch.setattr(tasks, "score", lambda *take: may_score.wait(60) and score(*take))
+    with open_service() as client, client.subscribe("events") as events:
+        microphone.play(held_vowel())
+        next_event(events, "vowel", phase="end")
+        wait_for_audio(client, 2)
+        assert rows("SELECT * FROM results") == []
+        may_score.set()
+        assert next_event(events, "screening")["verdict"] in VERDICTS
 
 
 def test_a_command_with_no_service_runs_one_and_gets_every_raw_channel(fake_microphone, rng):
@@ -220,8 +249,7 @@ def test_the_button_starts_a_session_and_the_leds_go_dark_for_the_vowel(
         return lambda: panel_hardware.frames[-1:] == [apa102_frame([colour] * 12, 0.1)]
 
     with open_service("respeaker-6mic") as client, client.subscribe("events") as events:
-        wait_until(showing(DARK))
-        time.sleep(0.2)
+        panel_hardware.wait_for_samples(26, 1)
         panel_hardware.pin(26).drive_low()
         wait_until(showing(CUE_COLOURS["prompt"]), 60)
         microphone.play(held_vowel("respeaker-6mic", seconds=8))

@@ -1,73 +1,26 @@
 """Guided sessions, through the control socket and a fake card that runs faster than real time."""
 
-from contextlib import ExitStack
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
+from tests.session.clinic import (
+    OPERATOR_DEG,
+    SPEED,
+    SUBJECT_DEG,
+    counted_bearings,
+    locate,
+    press,
+    sing,
+    vowel,
+)
 from tests.support.microphone import wait_until
 from tests.support.operator import command, subject_answering
 from tests.support.service import ANY_CLOCK, next_event, rows
-from tests.support.sounds import held_vowel, talk
+from tests.support.sounds import talk
 from voxpost.base.errors import VoxpostError
-from voxpost.service.client import Client
-from voxpost.service.loop import local_service
 from voxpost.session import guide
-from voxpost.session.listening import RoomMeter
-from voxpost.settings.setup import load_setup
 
 pytestmark = pytest.mark.native
-
-SPEED = 8
-SUBJECT_DEG, OPERATOR_DEG = 60, 200
-
-
-def vowel(azimuth_deg=SUBJECT_DEG, board="respeaker-4mic"):
-    return held_vowel(board, azimuth_deg, 1.5)
-
-
-@pytest.fixture
-def clinic(fake_microphone, settings_file):
-    with ExitStack() as stack:
-
-        def open_clinic(board="respeaker-4mic", settings=""):
-            settings_file.write_text(ANY_CLOCK + settings)
-            microphone = fake_microphone(board, speed=SPEED, patient=True)
-            service = stack.enter_context(local_service(load_setup(board=board)))
-            client = Client(timeout_s=60)
-            client.settled_status()
-            events = stack.enter_context(client.subscribe("events"))
-            return SimpleNamespace(
-                microphone=microphone,
-                service=service,
-                events=events,
-                ask=lambda action, **more: client.request("session", action=action, **more),
-                until=lambda step: next_event(events, "session", step=step),
-            )
-
-        yield open_clinic
-
-
-def sing(clinic, sound=None):
-    clinic.until("prompt")
-    clinic.microphone.play(vowel() if sound is None else sound)
-    return clinic.until("take")
-
-
-def locate(clinic):
-    clinic.until("seat")
-    clinic.ask("next")
-    for _ in range(2):
-        clinic.microphone.play(talk(azimuth_deg=SUBJECT_DEG, quiet_s=0.2))
-    located = clinic.until("located")
-    clinic.microphone.wait_until_played()
-    return located["seat_deg"]
-
-
-def counted_bearings():
-    takes = rows("SELECT azimuth_deg FROM takes WHERE NOT discarded AND verdict != 'rejected'")
-    return [take["azimuth_deg"] for take in takes]
 
 
 def test_the_operators_demonstration_is_never_scored(clinic):
@@ -108,16 +61,12 @@ def test_the_button_wants_three_vowels_from_one_place_and_takes_a_subject_later(
     clinic, cues = clinic(), []
     clinic.service.panel.display.cue = lambda name, _: cues.append(name)
     with subject_answering(clinic.microphone, [vowel(OPERATOR_DEG), *[vowel()] * 3]):
-        clinic.service.desk.post(clinic.service.desk.sessions.press)
+        clinic.service.worker.post(clinic.service.worker.sessions.press)
         number = clinic.until("end")["result"]
     assert cues == ["wait", *["prompt", "got_it"] * 4, "done"]
     assert counted_bearings() == pytest.approx([SUBJECT_DEG] * 3, abs=10)
     (result,) = command("results", number, "--assign", "S-7", "--json").records
     assert (result["started_by"], result["subject"], result["vowels"]) == ("button", "S-7", 3)
-
-
-def press(clinic):
-    clinic.service.desk.call(clinic.service.desk.sessions.press)
 
 
 def test_two_demonstrations_give_no_verdict_to_a_subject_whose_takes_are_rejected(clinic):
@@ -229,7 +178,7 @@ def test_bad_requests_are_refused_and_store_nothing(clinic):
             clinic.ask("discard", take=value)
     assert "its takes are kept" in command("session", "--stop").out
     clinic.microphone.unplug()
-    wait_until(lambda: clinic.service.state()[0] == "no_card")
+    wait_until(lambda: clinic.service.worker.state()[0] == "no_card")
     with pytest.raises(VoxpostError, match="no session can start"):
         clinic.ask("start")
 
@@ -257,11 +206,9 @@ def test_a_crash_keeps_the_takes_and_the_session_resumes(fake_microphone, start_
     assert "S-1" not in service.log
 
 
-def test_the_room_is_measured_between_words():
-    meter, level = RoomMeter(0), None
-    for hop in range(1, 60):
-        talking = hop < 20
-        heard = {"levels_dbfs": [-25 if talking else -70] * 4, "speech": talking, "vowel_s": 0}
-        level = level or meter.hear({"time_s": hop / 10, **heard})
-        assert (level is None) == (hop < 39) or hop == 39
-    assert level == -70
+def test_the_room_is_measured_between_words(clinic):
+    clinic = clinic()
+    clinic.microphone.play(talk(seconds=5, quiet_s=0))
+    next_event(clinic.events, "direction")
+    clinic.ask("start")
+    assert clinic.until("measured")["room_dbfs"] == pytest.approx(-80, abs=2)

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.microphone import FakeMicrophone, build_plugin
+from tests.support.microphone import FakeMicrophone, build_plugin, wait_until
 from tests.support.service import ServiceProcess
 from voxpost.audio.boards import load_board
 
@@ -61,7 +61,16 @@ def start_service(settings_file):
 def panel_hardware(monkeypatch):
     """gpiozero's own mock pins. spidev, which has no mock, is faked, and keeps its `frames`."""
     gpiozero, mock = pytest.importorskip("gpiozero"), pytest.importorskip("gpiozero.pins.mock")
-    frames, pins = [], mock.MockFactory()
+
+    class CountingPin(mock.MockPin):
+        reads = 0
+
+        def _get_state(self):
+            state = super()._get_state()
+            self.reads += 1
+            return state
+
+    frames, pins = [], mock.MockFactory(pin_class=CountingPin)
     spi = SimpleNamespace(open=lambda *_: None, close=lambda: None, writebytes=frames.append)
     monkeypatch.setitem(sys.modules, "spidev", SimpleNamespace(SpiDev=lambda: spi))
     monkeypatch.setattr(gpiozero.Device, "pin_factory", pins)
@@ -70,5 +79,12 @@ def panel_hardware(monkeypatch):
         for name in ("spidev0.1", "gpiochip0"):
             (sysroot / "dev" / name).mkdir(parents=True)
 
-    yield SimpleNamespace(frames=frames, spi=spi, pin=pins.pin, attach=attach)
+    def wait_for_samples(gpio, count):
+        """Until the panel has read that pin so often, and acted on it."""
+        reads = pins.pin(gpio).reads + count
+        wait_until(lambda: pins.pin(gpio).reads > reads)
+
+    yield SimpleNamespace(
+        frames=frames, spi=spi, pin=pins.pin, attach=attach, wait_for_samples=wait_for_samples
+    )
     pins.reset()

@@ -37,12 +37,12 @@ def build_plugin(folder):
     return plugin
 
 
-def wait_until(condition, timeout_s=30):
+def wait_until(condition, timeout_s=30, interval_s=0.02):
     """The first true value of `condition()`."""
     deadline = time.monotonic() + timeout_s
     while not (value := condition()):
         assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.02)
+        time.sleep(interval_s)
     return value
 
 

@@ -22,6 +22,7 @@ from voxpost.store import amending
 from voxpost.store.recorder import Recorder
 from voxpost.store.writer import Store
 from voxpost.voice.screening import Screening
+from voxpost.voice.takes import Take
 
 LOW, HIGH = 0.01, 0.99  # typical and refer, whatever the model's thresholds
 FIGURES = {
@@ -79,7 +80,7 @@ def stored_session(*takes, audio=False, when=None, **person):
     setup, pipeline = _device(audio)
     with closing(Store()) as store:
         recorder = Recorder(store)
-        recorder.describe(setup, pipeline)
+        recorder.set_provenance(setup, pipeline)
         number = recorder.begin("command", **person)
         for take in takes:
             recorder.add_take(number, _event(take, pipeline.screener))
@@ -98,7 +99,8 @@ def _event(take, screener):
     else:
         screening = Screening.because(screener.thresholds.cause(take), take, **FIGURES)
     samples = 0.1 * np.sin(2 * np.pi * 1000 * np.arange(RATE, dtype=np.float32) / RATE)
-    return ScreeningEvent(5.0, screening, 2.0, 60.0, 1, samples, slice(RATE // 4, RATE))
+    take = Take("vowel", samples, slice(RATE // 4, RATE))
+    return ScreeningEvent(5.0, take, 2.0, 60.0, 1, screening)
 
 
 @contextmanager

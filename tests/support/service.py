@@ -15,6 +15,7 @@ from voxpost.store.database import open_database
 # Lets a card that is faster than real time be trusted.
 ANY_CLOCK = "[microphone]\nclock_tolerance_percent = inf\n"
 UNATTENDED = "[screening]\nunattended = true\n"
+ARCHIVE = "[archive]\nkeep_speech = true\nfree_floor_mib = 32\n"
 
 
 class ServiceProcess:
@@ -73,6 +74,13 @@ def next_event(subscription, name, timeout_s=60, **fields):
         if message.get("event") == name and fields.items() <= message.items():
             return message
     raise AssertionError(f"no {name} event with {fields}")
+
+
+def wait_for_audio(client, seconds):
+    """Until the pipeline has processed what is captured now, and this much more."""
+    status = client.status()
+    until_s = status["pipeline"]["time_s"] + status["capture"]["backlog_s"] + seconds
+    wait_until(lambda: client.status()["pipeline"]["time_s"] > until_s, 60 + seconds)
 
 
 def rows(query, *parameters):

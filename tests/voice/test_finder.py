@@ -52,11 +52,12 @@ def test_a_stream_that_is_all_vowel_ends_with_it():
 
 
 def test_holding_lasts_until_the_vowel_is_reported():
-    finder, held_s = VowelFinder(), []
+    finder, held_s, now = VowelFinder(), [], 0
     for hop in hops_of([sounds.in_room(sounds.vowel())]):
         if finder.process(hop):
             break
-        held_s.append(finder.held_s)
+        now += len(hop)
+        held_s.append((now - finder.start_sample) / RATE if finder.holding else 0)
     first = np.flatnonzero(held_s)[0]
     assert held_s[first] < 0.5
     np.testing.assert_allclose(np.diff(held_s[first:]), HOP_S)

@@ -11,10 +11,17 @@ from voxpost.base.resources import data_path
 from voxpost.base.timing import RATE
 from voxpost.voice import features
 from voxpost.voice.recording import screen_blocks
-from voxpost.voice.screener import Screener, Screening
+from voxpost.voice.screener import Screener
+from voxpost.voice.screening import Screening
+from voxpost.voice.takes import Take
+from voxpost.voice.tasks import score
 from voxpost_tools.simulation.rooms import Room, reverberate
 
 PLACE = slice(round(0.8 * RATE), round(1.8 * RATE))
+
+
+def screen_vowel(screener, samples, span, **facts):
+    return score(Take("vowel", samples, span, **facts), screener)
 
 
 def echoing(samples, rt60_s, drr_db):
@@ -53,7 +60,7 @@ def clipped_at_48_khz(samples):
 
 def test_a_hoarse_voice_is_a_finding_and_a_clear_one_is_not(screener):
     clear, hoarse = (
-        screener.screen_vowel(sounds.in_room(vowel), PLACE)
+        screen_vowel(screener, sounds.in_room(vowel), PLACE)
         for vowel in (sounds.vowel(), sounds.hoarse_vowel())
     )
     assert hoarse.verdict == "refer"
@@ -116,7 +123,7 @@ def test_a_last_formant_that_sinks_into_hiss_is_not_narrow_band(screener):
 
 def test_a_break_in_the_voice_is_no_gap(screener):
     broken = sounds.in_room(sounds.vowel(), sounds.quiet(0.03), sounds.vowel(), snr_db=55)
-    assert screener.screen_vowel(broken, slice(PLACE.start, PLACE.stop + RATE)).probability
+    assert screen_vowel(screener, broken, slice(PLACE.start, PLACE.stop + RATE)).probability
 
 
 def test_the_shortest_vowel_is_accepted(screener):
@@ -129,7 +136,7 @@ def test_talk_just_before_the_vowel_is_not_taken_for_noise(screener):
 
 
 def test_noise_is_heard_even_in_a_trimmed_vowel(screener):
-    result = screener.screen_vowel(sounds.vowel() + sounds.hiss(RATE, 2), slice(0, RATE))
+    result = screen_vowel(screener, sounds.vowel() + sounds.hiss(RATE, 2), slice(0, RATE))
     assert (result.cause, result.snr_db) == ("too_noisy", None)
 
 
@@ -144,11 +151,11 @@ def test_an_ordinary_room_is_accepted(screener):
      ("faulty_microphone", {"faulty_microphone": True})],
 )  # fmt: skip
 def test_what_the_pipeline_saw_rejects_the_vowel(screener, cause, fault):
-    assert screener.screen_vowel(sounds.in_room(sounds.vowel()), PLACE, **fault).cause == cause
+    assert screen_vowel(screener, sounds.in_room(sounds.vowel()), PLACE, **fault).cause == cause
 
 
 def test_a_child_gets_the_measures_and_no_verdict(screener):
-    child = screener.screen_vowel(sounds.in_room(sounds.hoarse_vowel()), PLACE, age_years=15)
+    child = screen_vowel(screener, sounds.in_room(sounds.hoarse_vowel()), PLACE, age_years=15)
     assert (child.verdict, child.cause) == ("unsure", "child")
     assert child.pitch_hz == pytest.approx(150, rel=0.03)
     assert screener.combine([child], age_years=16).verdict == "refer"
@@ -184,7 +191,7 @@ def test_any_samples_and_span_give_a_result_that_json_can_hold(screener, rng):
         count = rng.choice([0, 3, 6000, 9000])
         samples = rng.standard_normal(count) * (rng.random(count) < rng.choice([0, 0.001, 1]))
         span = slice(*rng.integers(-100, 100, 2) + np.array([100, count]))
-        result = screener.screen_vowel(samples.astype(np.float32), span)
+        result = screen_vowel(screener, samples.astype(np.float32), span)
         assert json.loads(json.dumps(result.as_dict(), allow_nan=False))["reason"]
         assert (result.probability is None) == (result.verdict == "rejected")
 

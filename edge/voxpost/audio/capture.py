@@ -15,7 +15,7 @@ from voxpost.audio.cards import Card, card_holder
 from voxpost.audio.clock import DEFAULT_TOLERANCE_PERCENT, RateMeter
 from voxpost.audio.detection import describe_cards, find_card
 from voxpost.audio.mixer import set_mixer
-from voxpost.audio.pcm import CardError, OverrunError, Pcm, alsa
+from voxpost.audio.pcm import BUFFER_FRAMES, CardError, OverrunError, Pcm, alsa
 from voxpost.audio.rotation import Derotator
 from voxpost.base.arrays import Floats
 from voxpost.base.errors import VoxpostError
@@ -88,6 +88,7 @@ class Capture:
         self._thread = threading.Thread(target=self._run, name="capture", daemon=True)
         self._last_trusted_s: float | None = None
         self._gap_cause: str | None = None
+        self._trusted_samples = 0
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -118,6 +119,13 @@ class Capture:
     def backlog_s(self) -> float:
         """How far the reader is behind the card."""
         return self._items.qsize() * HOP_S
+
+    @property
+    def sample_now(self) -> int:
+        """How many trusted samples have reached the card, however far behind the reader is."""
+        last_s = self._last_trusted_s if self._status.state == "running" else None
+        in_card = 0 if last_s is None else round((time.monotonic() - last_s) * RATE)
+        return self._trusted_samples + min(in_card, BUFFER_FRAMES)
 
     def _run(self) -> None:
         try:
@@ -220,6 +228,7 @@ class Capture:
             gaps, lost_s = self._status.gaps + 1, round(self._status.lost_s + lost / RATE, 3)
             self._status = replace(self._status, gaps=gaps, lost_s=lost_s)
             self._items.put(Gap(lost, self._gap_cause))
+        self._trusted_samples += block_frames
         self._gap_cause, self._last_trusted_s = None, now_s
         if self._status.state != "running":
             self._report("running", "")

@@ -4,6 +4,7 @@ import statistics
 
 import numpy as np
 
+from voxpost.audio.clipping import is_full_scale
 from voxpost.audio.geometry import MicrophoneArray
 from voxpost.base.arrays import Flags, Floats
 from voxpost.base.timing import HOP_S
@@ -11,7 +12,6 @@ from voxpost.kernels.levels import channel_levels
 
 DEAD, CLIPPED, NOISY, SILENT = "dead", "clipped", "noisy", "silent"
 
-FULL_SCALE = 0.999
 AUDIBLE_POWER = 10 ** (-85 / 10)  # below this, a 16-bit channel may round to zeros
 DEAD_RATIO = 10 ** (-30 / 10)
 LOUD_RATIO = 10 ** (18 / 10)  # mismatched capsules reach 10 dB
@@ -92,8 +92,7 @@ class ChannelHealth:
             self._correlation.compare(hop, self.powers, room_power)
 
     def _fault(self, channel: int) -> str | None:
-        # A converter clips at full scale. A peak above it comes from a float file, unclipped.
-        if FULL_SCALE <= self.peaks[channel] <= 1:
+        if is_full_scale(self.peaks[channel]):
             self._clipped_until[channel] = self._hops + CLIPPED_HOPS
         lasting = self._correlation.faults[channel]
         # Beside a loud vowel a noisy channel is weak enough to look dead, so its fault stands.

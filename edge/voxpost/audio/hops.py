@@ -1,6 +1,5 @@
-"""Cutting a stream into the pipeline's hops, and remembering the last of them."""
+"""Cutting a stream into the pipeline's hops."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -38,27 +37,3 @@ def whole_hops(blocks: Iterable[Floats], channels: int) -> Iterator[Floats]:
     for block in blocks:
         yield from cutter.cut(block)
     yield from cutter.flush()
-
-
-class HopHistory:
-    """The latest hops, addressed by sample number."""
-
-    def __init__(self, first_sample: int = 0) -> None:
-        self._hops: deque[Floats] = deque()
-        self.end_sample = first_sample
-
-    @property
-    def start_sample(self) -> int:
-        return self.end_sample - len(self._hops) * HOP_SAMPLES
-
-    def append(self, hop: Floats) -> None:
-        self._hops.append(hop)
-        self.end_sample += HOP_SAMPLES
-
-    def forget_before(self, sample: int) -> None:
-        while self._hops and self.start_sample + HOP_SAMPLES <= sample:
-            self._hops.popleft()
-
-    def between(self, start_sample: int, end_sample: int) -> Floats:
-        first, skipped = divmod(start_sample - self.start_sample, HOP_SAMPLES)
-        return np.concatenate(list(self._hops)[first:])[skipped:][: end_sample - start_sample]

@@ -57,7 +57,7 @@ class SessionConsole:
         while True:
             message = subscription.poll() or {"event": None}
             if message["event"] == "snapshot":
-                self._live.set(session_view.vowel_progress(message["pipeline"]))
+                self._live.set(session_view.take_progress(message))
             elif message["event"] and message.get("result", session["result"]) == session["result"]:
                 self._show(message)
                 if message.get("step") == "end":
@@ -69,7 +69,8 @@ class SessionConsole:
         if message["event"] == "session":
             if message["step"] == self._step == "room":
                 return  # the reply to our request has said so already
-            self._step = message["step"] if message["step"] != "discarded" else self._step
+            if message["step"] not in ("discarded", "no_bearing"):
+                self._step = message["step"]
             if message["step"] in ("take", "discarded"):
                 self._last_take = message["take"] if message["step"] == "take" else None
         words, style = session_view.session_words(message, self._step)

@@ -36,7 +36,7 @@ def store_sink(setup: Setup, pipeline: Pipeline) -> Iterator[Sink]:
 
     with closing(Store()) as store:
         recorder = Recorder(store)
-        recorder.describe(setup, pipeline)
+        recorder.set_provenance(setup, pipeline)
 
         def keep(event: Event) -> None:
             if isinstance(event, ScreeningEvent):

@@ -4,10 +4,11 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from voxpost.audio.geometry import degrees_apart, turn_deg
+from voxpost.audio.geometry import MicrophoneArray, degrees_apart, turn_deg
 from voxpost.base.errors import VoxpostError
 from voxpost.base.outputs import new_file
 from voxpost.base.textfiles import read_toml
+from voxpost.direction.geometry import Layout
 
 FORMAT_VERSION = 1
 #: Places nearer than this to each other, or to opposite each other, cannot show a mirror.
@@ -28,6 +29,13 @@ class Calibration:
 
     def to_array(self, azimuth_deg: float) -> float:
         return (-1 if self.mirror else 1) * (azimuth_deg - self.offset_deg) % 360
+
+    def as_reported_deg(self, array: MicrophoneArray, azimuth_deg: float) -> float:
+        """The bearing that a talker there gets: a line reports those behind it as in front."""
+        layout, on_array_deg = Layout(array.positions_m), self.to_array(azimuth_deg)
+        if layout.ambiguous and (on_array_deg - layout.axis_deg) % 360 > 180:
+            return round(self.to_room(layout.mirrored_deg(on_array_deg)), 1)
+        return azimuth_deg % 360
 
 
 def check_places(marked_deg: tuple[float, float]) -> None:

@@ -36,4 +36,4 @@ class Locator:
         stage.flush()
         if most_usable_in_speech == 1:
             raise VoxpostError("someone spoke, but only one microphone works; a bearing needs two")
-        return stage.main_talker()
+        return next(iter(stage.main_talkers()), None)

@@ -13,6 +13,7 @@ from voxpost.direction.beam import BEAM_DELAY_SAMPLES, central_microphone, delay
 from voxpost.direction.calibration import Calibration
 from voxpost.direction.estimator import DirectionModels, DoaEstimator
 from voxpost.direction.frontend import WINDOW_HOPS
+from voxpost.direction.geometry import Layout
 from voxpost.direction.histogram import BearingHistogram
 from voxpost.direction.network import Estimate
 from voxpost.direction.steered_beam import Aim, SteeredBeam
@@ -65,20 +66,33 @@ class DirectionStage:
         self._options = options or DirectionOptions()
         self._models = models or DirectionModels(self._options.model)
         self.model_id = f"{self._models.direction.id}+{self._models.vad.id}"
+        self.excludes_sectors = bool(self._options.excluded_sectors_deg)
+        self._is_line = Layout(array.positions_m).ambiguous
         self._tracker, self._histogram = Tracker(), BearingHistogram()
         self._recent: deque[tuple[int, Estimate]] = deque()
         self._unsettled: Estimate | None = None
         #: The estimates of an utterance whose talker has not been found yet.
         self._untracked: BearingHistogram | None = None
         self._end_sample = self._beam_end_sample = 0
-        self._hold = self._excluded = self._tracked = False
+        self._hold = self._excluded = self._admitted = self._tracked = False
         self._beam: SteeredBeam | None = None
         self._use(np.ones(len(array), bool))
 
     @property
     def speech(self) -> bool:
         """Someone is talking, outside the excluded sectors."""
-        return self._estimator.speech and not self._excluded
+        return self._estimator.speech and not self.excluded_speech
+
+    @property
+    def excluded_speech(self) -> bool:
+        """It fails closed: speech counts as excluded until a sure bearing says otherwise."""
+        return self.excludes_sectors and self._estimator.speech and not self._admitted
+
+    @property
+    def has_bearings(self) -> bool:
+        """False when faults have left one microphone, or only a line of a wider array."""
+        front_end = self._estimator.front_end
+        return front_end is not None and front_end.steering.layout.ambiguous <= self._is_line
 
     @property
     def talkers(self) -> list[Bearing]:
@@ -87,9 +101,9 @@ class DirectionStage:
     def process(
         self, hop: Floats, usable: "Flags | None" = None, hold: bool = False
     ) -> list[Bearing]:
-        """Returns a bearing when a talker is new, takes a turn, or has moved.
+        """Returns each talker who is new, takes a turn, or has moved.
 
-        `hold` says that a vowel is being held: nothing is learned as background, the beam keeps
+        `hold` says that a take is under way: nothing is learned as background, the beam keeps
         still, and a talker once found stays found.
         """
         announced = []
@@ -99,8 +113,8 @@ class DirectionStage:
         self._end_sample += HOP_SAMPLES
         self._hold = hold
         self._tracker.expire(self._end_sample / RATE)
-        heard = hop if len(self._channels) == hop.shape[1] else hop[:, self._channels]
-        return announced + self._report(self._estimator.process(heard, hold))
+        working = hop if len(self._channels) == hop.shape[1] else hop[:, self._channels]
+        return announced + self._report(self._estimator.process(working, hold))
 
     def flush(self) -> list[Bearing]:
         return self._report(self._estimator.end_utterance())
@@ -111,24 +125,24 @@ class DirectionStage:
         self._tracker.expire(np.inf)
         self._use(np.frombuffer(self._usable_key, bool))
 
-    def main_talker(self) -> Bearing | None:
-        """Whoever has spoken most since the start."""
-        bearing, guess = self._main_bearing(self._histogram), self._estimator.best_guess()
-        if bearing or not guess or self._is_excluded(guess.estimate):
-            return bearing
-        return self._bearing(guess.estimate, None)
+    def main_talkers(self) -> list[Bearing]:
+        """Who has spoken since the start, by how much. Only the first is found so far."""
+        talkers, guess = self._talkers_in(self._histogram), self._estimator.best_guess()
+        if talkers or not guess or self._is_excluded(guess.estimate):
+            return talkers
+        return [self._bearing(guess.estimate, None)]
 
-    def bearing_between(self, start_sample: int, end_sample: int) -> Bearing | None:
-        """Whoever spoke most in that span of the last 35 s."""
+    def talkers_between(self, start_sample: int, end_sample: int) -> list[Bearing]:
+        """The same for a span of the last 35 s."""
         histogram = BearingHistogram()
         for window_end, estimate in self._recent:
             if start_sample + WINDOW_SAMPLES // 3 < window_end < end_sample + WINDOW_SAMPLES:
                 histogram.add(estimate)
         if self._unsettled and self._end_sample < end_sample + WINDOW_SAMPLES:
             histogram.add(self._unsettled)
-        return self._main_bearing(histogram)
+        return self._talkers_in(histogram)
 
-    def vowel_beam(self, samples: Floats, bearing: Bearing | None, usable: Flags) -> Floats:
+    def fixed_beam(self, samples: Floats, bearing: Bearing | None, usable: Flags) -> Floats:
         """One fixed linear beam over a clip; with nowhere to aim, the most central microphone."""
         channels = np.flatnonzero(usable) if usable.any() else np.arange(len(usable))
         positions_m = self._positions_m[channels]
@@ -136,8 +150,8 @@ class DirectionStage:
         if bearing and not aim:
             aim = self._options.calibration.to_array(bearing.azimuth_deg), bearing.elevation_deg
         if aim and len(channels) > 1:
-            heard = samples if len(channels) == len(usable) else samples[:, channels]
-            return delay_and_sum(heard, positions_m, *aim)
+            working = samples if len(channels) == len(usable) else samples[:, channels]
+            return delay_and_sum(working, positions_m, *aim)
         return np.ascontiguousarray(samples[:, channels[central_microphone(positions_m)]])
 
     def beam(self, hop: Floats) -> Floats:
@@ -158,7 +172,7 @@ class DirectionStage:
         announced = self._track(window) if window else None
         if not self._estimator.speech:
             announced = announced or self._best_effort_track()
-            self._excluded = self._tracked = False
+            self._excluded = self._admitted = self._tracked = False
         return [self._bearing(announced.estimate, announced)] if announced else []
 
     def _best_effort_track(self) -> Track | None:
@@ -168,9 +182,10 @@ class DirectionStage:
 
     def _track(self, window: WindowEstimate) -> Track | None:
         estimate, self._unsettled = window.estimate, None
-        excluded = self._is_excluded(estimate)
+        is_sure = estimate.confidence >= UNSURE_CONFIDENCE
         # One doubtful window is no reason to think that an excluded talker has stopped.
-        self._excluded = excluded or (self._excluded and estimate.confidence < UNSURE_CONFIDENCE)
+        self._excluded = self._is_excluded(estimate) or (self._excluded and not is_sure)
+        self._admitted = not self._excluded and (self._admitted or is_sure)
         if self._excluded:
             return None
         if window.settled:
@@ -199,9 +214,9 @@ class DirectionStage:
         while self._recent[0][0] < self._end_sample - MEMORY_SAMPLES:
             self._recent.popleft()
 
-    def _main_bearing(self, histogram: BearingHistogram) -> Bearing | None:
+    def _talkers_in(self, histogram: BearingHistogram) -> list[Bearing]:
         estimate = histogram.result()
-        return self._bearing(estimate, self._tracker.nearest(estimate)) if estimate else None
+        return [self._bearing(estimate, self._tracker.nearest(estimate))] if estimate else []
 
     def _bearing(self, estimate: Estimate, track: Track | None) -> Bearing:
         return Bearing(
@@ -213,7 +228,11 @@ class DirectionStage:
         )
 
     def _is_excluded(self, estimate: Estimate) -> bool:
-        return self._options.excludes(self._options.calibration.to_room(estimate.azimuth_deg))
+        """A line of microphones cannot tell a talker from their mirror image, so either counts."""
+        images_deg = [estimate.azimuth_deg]
+        if estimate.ambiguous and (front_end := self._estimator.front_end):
+            images_deg.append(front_end.steering.layout.mirrored_deg(estimate.azimuth_deg))
+        return any(map(self._options.excludes, map(self._options.calibration.to_room, images_deg)))
 
     def _fixed_aim(self) -> Aim | None:
         fixed_deg = self._options.fixed_bearing_deg

@@ -8,6 +8,7 @@ import numpy as np
 from voxpost.audio.boards import Board
 from voxpost.audio.geometry import MicrophoneArray
 from voxpost.audio.health import CLIPPED, DEAD, NEIGHBOUR_M, NOISY
+from voxpost.audio.room import NOISY_ROOM_DBFS, room_level_dbfs
 from voxpost.base.arrays import Floats, decibels
 from voxpost.base.errors import VoxpostError
 from voxpost.base.timing import RATE
@@ -15,8 +16,7 @@ from voxpost.doctor import signals
 from voxpost.doctor.checks import Check, failed, passed, skipped, warned
 from voxpost.pipeline.events import ChannelEvent, DirectionEvent, Event
 from voxpost.service.client import Client
-from voxpost.service.clips import Clip, take_clip
-from voxpost.session.listening import NOISY_ROOM_DBFS
+from voxpost.service.clips import Clip, record_clip
 from voxpost.settings.setup import Setup
 
 LISTEN_S = 3.0
@@ -49,7 +49,7 @@ CHANNEL_FAULTS = {
 def check_live(client: Client, setup: Setup) -> Iterator[Check]:
     capture = client.settled_status()["capture"]
     try:
-        clip = take_clip(client, LISTEN_S)
+        clip = record_clip(client, LISTEN_S)
     except VoxpostError as error:
         yield _card_fault(client.status()["capture"]["state"], str(error))
         yield skipped("microphones", "there is no audio to check")
@@ -122,12 +122,12 @@ def _check_microphones(samples: Floats, events: list[Event], board: Board) -> It
 
 def _is_garbage(samples: Floats, array: MicrophoneArray) -> bool:
     close = np.linalg.norm(np.diff(array.positions_m, axis=0), axis=1).min() < NEIGHBOUR_M
-    loud = signals.room_level_dbfs(samples) > NOISY_ROOM_DBFS
+    loud = room_level_dbfs(signals.levels_dbfs(samples)) > NOISY_ROOM_DBFS
     return bool(close and loud and signals.all_unrelated(samples))
 
 
 def _check_room(samples: Floats, events: list[Event]) -> Check:
-    level_dbfs = signals.room_level_dbfs(samples)
+    level_dbfs = room_level_dbfs(signals.levels_dbfs(samples))
     if interference := _interference(samples[:, 0], loud=level_dbfs > NOISY_ROOM_DBFS):
         return interference
     if talkers := [event for event in events if isinstance(event, DirectionEvent)]:

@@ -19,10 +19,9 @@ LOW_BAND_SAMPLES = 16
 UNRELATED = 0.25
 
 
-def room_level_dbfs(samples: Floats) -> float:
-    """The lower quartile over time of the median microphone, which passes over a few words."""
-    powers = _blocks(samples, LEVEL_BLOCK_SAMPLES).var(axis=1)
-    return float(decibels(np.quantile(np.median(powers, axis=1), 0.25)))
+def levels_dbfs(samples: Floats) -> Floats:
+    """(moments, microphones)"""
+    return np.asarray(decibels(_blocks(samples, LEVEL_BLOCK_SAMPLES).var(axis=1)))
 
 
 def tick_rate_hz(mono: Floats) -> float | None:

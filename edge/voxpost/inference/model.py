@@ -92,6 +92,11 @@ class Network:
         return values
 
 
+def model_hash(model_id: str) -> str:
+    """What identifies a model. The rest of its id is the name that its file had at the time."""
+    return model_id.rpartition(":")[2]
+
+
 def checksum(flatbuffer: bytes, kind: str, metadata: dict[str, Any]) -> str:
     """What `voxpost.json` records. The zip's own CRCs cover the attachments."""
     described = json.dumps([kind, metadata], sort_keys=True).encode()

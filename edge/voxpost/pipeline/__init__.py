@@ -19,11 +19,23 @@ from voxpost.base.arrays import Floats, decibels
 from voxpost.base.errors import VoxpostError
 from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.direction.stage import DirectionOptions, DirectionStage
-from voxpost.pipeline.events import BeamAudio, ChannelEvent, DirectionEvent, Event, GapEvent
-from voxpost.pipeline.takes import Cancel, Prompt, Takes
+from voxpost.pipeline.commands import Cancel, Prompt
+from voxpost.pipeline.events import (
+    BeamAudio,
+    ChannelEvent,
+    DirectionEvent,
+    Event,
+    GapEvent,
+    ScreeningEvent,
+    TakeEvent,
+)
+from voxpost.pipeline.takes import TakeCapture
+from voxpost.voice import tasks
+from voxpost.voice.protocol import PROTOCOL
 from voxpost.voice.screener import Screener
+from voxpost.voice.takes import Span
 
-__all__ = ["STAGES", "Cancel", "Pipeline", "PipelineOptions", "Prompt"]
+__all__ = ["Cancel", "Pipeline", "PipelineOptions", "Prompt"]
 
 STAGES = ("health", "vowel", "direction", "screening", "beam")
 
@@ -51,63 +63,77 @@ class Pipeline:
     ) -> None:
         options = options or PipelineOptions()
         self.array = array
-        self.want_beam = False
+        self.want_beam, self.screen_all = False, options.screen_all
         self.screener = Screener(options.voice_model)
         self._cutter = HopCutter(len(array))
         self._health = ChannelHealth(array)
         self._direction = DirectionStage(array, options.direction)
-        self._takes = Takes(
-            self._health,
-            self._direction,
-            self.screener,
-            screen_all=options.screen_all,
-            needs_bearing=bool(options.direction.excluded_sectors_deg),
-        )
+        self._takes = TakeCapture(self._health, self._direction, self.screener)
         self._meter, self._mark = meter, 0.0
         self._spent = dict.fromkeys(STAGES, 0.0)
-        self._fed_samples = self._heard_samples = self._lost_samples = 0
+        self.fed_samples = self._processed_samples = self._lost_samples = 0
         self._faults: dict[int | None, str | None] = dict.fromkeys([*range(len(array)), None])
 
     @property
     def time_s(self) -> float:
         """The end of the last whole hop."""
-        return (self._heard_samples + self._lost_samples) / RATE
+        return (self._processed_samples + self._lost_samples) / RATE
 
     @property
     def model_ids(self) -> dict[str, str]:
         return {"direction": self._direction.model_id, "voice": self.screener.model_id}
 
+    @property
+    def interrupted(self) -> bool:
+        """The stream is still short of the last command, or in a take that began before it."""
+        return self._takes.interrupted
+
     def feed(self, block: Floats) -> list[Event]:
         """Take any number of (samples, microphones) at 16 kHz, with full scale at 1."""
+        return [self.score(event) for event in self.capture(block)]
+
+    def capture(self, block: Floats) -> list[Event]:
+        """Like `feed`, but each take is left for `score`."""
         if block.ndim != 2 or block.shape[1] != len(self.array):
             wanted = f"(samples, {len(self.array)})"
             raise VoxpostError(f"a block has the shape {block.shape}; this array needs {wanted}")
         checked_peak(block, "a block")
-        self._fed_samples += len(block)
+        self.fed_samples += len(block)
         return [event for hop in self._cutter.cut(block) for event in self._step(hop)]
 
+    def score(self, event: Event) -> Event:
+        """A take's screening, or any other event as it is. One other thread may call this."""
+        if not isinstance(event, TakeEvent):
+            return event
+        before = self._meter()
+        screening = tasks.score(event.take, self.screener)
+        self._spent["screening"] += self._meter() - before
+        return ScreeningEvent(**vars(event), screening=screening)
+
     def gap(self, lost_samples: int) -> list[Event]:
-        """Mark the place after the last sample fed. A vowel that touches it is rejected."""
-        event = GapEvent((self._fed_samples + self._lost_samples) / RATE, lost_samples / RATE)
-        self._takes.gap(self._fed_samples)
+        """Mark the place after the last sample fed. A take that touches it is rejected."""
+        event = GapEvent((self.fed_samples + self._lost_samples) / RATE, lost_samples / RATE)
+        self._takes.gap(self.fed_samples)
         self._direction.reset()
         self._health.reopened()
         self._lost_samples += lost_samples
         return [event]
 
-    def command(self, command: Prompt | Cancel) -> None:
-        """Apply a session's command after the last sample fed."""
-        self._takes.command(command, self._fed_samples)
+    def command(self, command: Prompt | Cancel, sample: int | None = None) -> None:
+        """Apply a session's command once `sample` samples were fed; by default, at once."""
+        if isinstance(command, Prompt) and command.task not in PROTOCOL:
+            raise VoxpostError(f"there is no task {command.task!r} in the protocol")
+        self._takes.command(command, self.fed_samples if sample is None else sample)
 
     def flush(self) -> list[Event]:
         """End the stream, and report what was still undecided."""
         events = [event for hop in self._cutter.flush() for event in self._step(hop)]
-        vowels = self._takes.finder.flush()
+        spans = self._takes.segmenter.flush()
         events += [DirectionEvent(self.time_s, bearing) for bearing in self._direction.flush()]
-        events += self._takes.conclude(vowels, self.time_s, last=True)
+        events += self._take_events(spans)
         if self.want_beam:
             events += self._beam_tail()
-        return events
+        return [self.score(event) for event in events]
 
     def replay(self, blocks: Iterable[Floats]) -> Iterator[Event]:
         """All the events of a whole stream."""
@@ -117,36 +143,40 @@ class Pipeline:
 
     def snapshot(self) -> dict[str, Any]:
         """The present state as JSON values, with no verdict in it."""
-        heard_s = max(self._heard_samples, 1) / RATE
+        processed_s = max(self._processed_samples, 1) / RATE
         return {
             "time_s": round(self.time_s, 3),
             "levels_dbfs": decibels(self._health.powers).round(1).tolist(),
             "peaks_dbfs": decibels(np.square(self._health.peaks)).round(1).tolist(),
             "faults": [SILENT if self._health.silent else f for f in self._health.faults],
             "speech": bool(self._direction.speech),
+            "has_bearings": self._direction.has_bearings,
             "talkers": [asdict(talker) for talker in self._direction.talkers],
-            "vowel_s": round(self._takes.finder.held_s, 2) if self._takes.finder.holding else 0.0,
+            "vowel_s": round(self._takes.held_s, 2),
             "prompted": self._takes.prompt is not None,
-            "load": {stage: round(spent / heard_s, 6) for stage, spent in self._spent.items()},
+            "load": {stage: round(spent / processed_s, 6) for stage, spent in self._spent.items()},
         }
 
     def _step(self, hop: Floats) -> list[Event]:
         self._mark = self._meter()
-        self._heard_samples += HOP_SAMPLES
+        self._processed_samples += HOP_SAMPLES
         self._health.process(hop)
         events = self._fault_changes()
         self._charge("health")
-        vowels = self._takes.listen(hop)
+        spans = self._takes.process(hop, screen_all=self.screen_all)
         self._charge("vowel")
-        bearings = self._direction.process(hop, self._health.usable, self._takes.finder.holding)
+        bearings = self._direction.process(hop, self._health.usable, self._takes.segmenter.holding)
         events += [DirectionEvent(self.time_s, bearing) for bearing in bearings]
         self._charge("direction")
-        events += self._takes.conclude(vowels, self.time_s)
-        self._charge("screening")
+        events += self._take_events(spans)
+        self._charge("vowel")
         if self.want_beam:
-            events.append(self._beam(hop, self._heard_samples))
+            events.append(self._beam(hop, self._processed_samples))
             self._charge("beam")
         return events
+
+    def _take_events(self, spans: list[Span]) -> list[Event]:
+        return self._takes.events(spans, self.time_s, self.fed_samples, screen_all=self.screen_all)
 
     def _fault_changes(self) -> list[Event]:
         before = self._faults
@@ -158,15 +188,17 @@ class Pipeline:
     def _beam(self, hop: Floats, hop_end: int) -> Event:
         """The beam lags by its pre-roll. What lies outside the stream is cut off."""
         first = hop_end - HOP_SAMPLES - self._direction.beam_delay_samples
-        samples = self._direction.beam(hop)[max(-first, 0) : max(self._fed_samples - first, 0)]
+        samples = self._direction.beam(hop)[max(-first, 0) : max(self.fed_samples - first, 0)]
         start_s = (max(first, 0) + self._lost_samples) / RATE
-        return BeamAudio(start_s, samples, bool(self._direction.speech))
+        return BeamAudio(
+            start_s, samples, bool(self._direction.speech), self._direction.excluded_speech
+        )
 
     def _beam_tail(self) -> list[Event]:
         """Push out the audio that the beam holds back as pre-roll."""
         silence = np.zeros((HOP_SAMPLES, len(self.array)), np.float32)
         held = range(0, self._direction.beam_delay_samples, HOP_SAMPLES)
-        return [self._beam(silence, self._heard_samples + done + HOP_SAMPLES) for done in held]
+        return [self._beam(silence, self._processed_samples + done + HOP_SAMPLES) for done in held]
 
     def _charge(self, stage: str) -> None:
         now = self._meter()

@@ -1,18 +1,23 @@
 """What the pipeline reports. `time_s` counts from the start of the stream, gaps included."""
 
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import Any, Literal
 
-if TYPE_CHECKING:
-    from voxpost.base.arrays import Floats
-    from voxpost.direction.stage import Bearing
-    from voxpost.voice.screener import Screening
+from voxpost.base.arrays import Floats
+from voxpost.direction.stage import Bearing
+from voxpost.voice.screening import Screening
+from voxpost.voice.takes import Take
+
+Phase = Literal["start", "end", "dropped", "before_prompt", "wrong_bearing", "no_bearing"]
 
 
 @dataclass(frozen=True)
 class Event:
-    name: ClassVar[str]
     time_s: float
+
+    @property
+    def name(self) -> str:
+        raise NotImplementedError
 
     def as_dict(self) -> dict[str, Any]:
         return {"event": self.name, "time_s": round(self.time_s, 3), **self._details()}
@@ -25,47 +30,66 @@ class Event:
 class DirectionEvent(Event):
     """A talker has appeared, come back or moved."""
 
-    name: ClassVar[str] = "direction"
-    bearing: "Bearing"
+    name = "direction"
+    bearing: Bearing
 
     def _details(self) -> dict[str, Any]:
         return asdict(self.bearing)
 
 
 @dataclass(frozen=True)
-class VowelEvent(Event):
-    """A held sound has begun or stopped. It carries no verdict, so any consumer may see it.
+class PhaseEvent(Event):
+    """A take has begun or stopped. It carries no verdict, so any consumer may see it.
 
-    Each `start` is followed by one of the others. `dropped` was no vowel after all;
-    `before_prompt` and `wrong_bearing` were vowels that did not count.
+    Each `start` is followed by one other phase. `dropped` was no take after all, and the last
+    three were takes that did not count.
     """
 
-    name: ClassVar[str] = "vowel"
-    phase: Literal["start", "end", "dropped", "before_prompt", "wrong_bearing"]
+    task: str
+    phase: Phase
+
+    @property
+    def name(self) -> str:
+        return self.task
+
+    def _details(self) -> dict[str, Any]:
+        return {"phase": self.phase}
 
 
 @dataclass(frozen=True)
-class ScreeningEvent(Event):
-    """A vowel's verdict, which is health data. `samples[vowel]` is what the classifier heard."""
-
-    name: ClassVar[str] = "screening"
-    screening: "Screening"
+class _AboutTake(Event):
+    take: Take = field(repr=False, compare=False)
     start_s: float
     azimuth_deg: float | None
     prompt_id: int | None
-    samples: "Floats" = field(repr=False, compare=False)
-    vowel: slice = field(repr=False, compare=False)
 
     def _details(self) -> dict[str, Any]:
-        place = {"start_s": round(self.start_s, 3), "azimuth_deg": self.azimuth_deg}
-        return {**self.screening.as_dict(), **place}
+        return {"start_s": round(self.start_s, 3), "azimuth_deg": self.azimuth_deg}
+
+
+@dataclass(frozen=True)
+class TakeEvent(_AboutTake):
+    """A take that counts, and is not scored yet."""
+
+    name = "take"
+
+
+@dataclass(frozen=True)
+class ScreeningEvent(_AboutTake):
+    """A take's verdict, which is health data."""
+
+    name = "screening"
+    screening: Screening
+
+    def _details(self) -> dict[str, Any]:
+        return self.screening.as_dict() | super()._details()
 
 
 @dataclass(frozen=True)
 class ChannelEvent(Event):
     """A microphone's fault has changed; None is sound. A `microphone` of None is all of them."""
 
-    name: ClassVar[str] = "channel"
+    name = "channel"
     microphone: int | None
     fault: str | None
 
@@ -74,7 +98,7 @@ class ChannelEvent(Event):
 class GapEvent(Event):
     """Samples were lost from `time_s` on."""
 
-    name: ClassVar[str] = "gap"
+    name = "gap"
     lost_s: float
 
 
@@ -82,9 +106,11 @@ class GapEvent(Event):
 class BeamAudio(Event):
     """The beam's output from `time_s` on, for a consumer that asked for it. Never printed."""
 
-    name: ClassVar[str] = "beam"
-    samples: "Floats" = field(repr=False, compare=False)
+    name = "beam"
+    samples: Floats = field(repr=False, compare=False)
     speech: bool
+    #: Someone is talking who is not known to be outside the excluded sectors.
+    excluded: bool = False
 
     def _details(self) -> dict[str, Any]:
         return {"speech": self.speech}

@@ -1,181 +1,155 @@
-"""From a held vowel to its screening: which vowels count, and what the classifier hears."""
+"""Capturing takes from the array: which ones count, and the fixed beam that they come through."""
 
 from collections import deque
-from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voxpost.audio.geometry import degrees_apart
-from voxpost.audio.health import FULL_SCALE, NOISY, ChannelHealth
-from voxpost.audio.hops import HopHistory
-from voxpost.base.arrays import Flags, Floats
+from voxpost.audio.clipping import clipped_share
+from voxpost.audio.health import NOISY, ChannelHealth
+from voxpost.base.arrays import Floats
 from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.direction.stage import Bearing, DirectionStage
-from voxpost.pipeline.events import Event, ScreeningEvent, VowelEvent
-from voxpost.voice.finder import Vowel, VowelFinder
-from voxpost.voice.recording import AFTER_SAMPLES, BEFORE_SAMPLES, KEPT_SAMPLES
-from voxpost.voice.screener import Screener, Screening
+from voxpost.pipeline.commands import Cancel, Prompt
+from voxpost.pipeline.events import Event, Phase, PhaseEvent, TakeEvent
+from voxpost.voice.protocol import PROTOCOL, VOWEL
+from voxpost.voice.screener import Screener
+from voxpost.voice.takes import Span, Take, TakeBuffer
+from voxpost.voice.tasks import Segmenter, load_task
 
-IDLE_HISTORY_SAMPLES = 3 * RATE  # the room before a vowel, and the time it takes to notice one
-LONGEST_CLIP_SAMPLES = 12 * RATE  # the analysis takes 3 s; more of every channel only costs memory
-GAP_MARGIN_SAMPLES = RATE // 5  # a gap may itself be what ended or began the vowel
-MAX_GAPS_KEPT = KEPT_SAMPLES // HOP_SAMPLES
-
-
-@dataclass(frozen=True)
-class Prompt:
-    """Screen the next vowel that begins after this and, if one is given, from `bearing_deg`."""
-
-    id: int = 0
-    age_years: float | None = None
-    bearing_deg: float | None = None
-    tolerance_deg: float = 30.0
-
-    def admits(self, bearing: Bearing | None) -> bool:
-        if self.bearing_deg is None:
-            return True
-        if bearing is None:
-            return False
-        return bool(degrees_apart(bearing.azimuth_deg, self.bearing_deg) <= self.tolerance_deg)
+GAP_MARGIN_SAMPLES = RATE // 5  # a gap may itself be what ended or began the take
+MAX_GAPS_KEPT = 1000
+NEGLIGIBLE_CLIPPED_SHARE = 0.001  # an unclipped peak can be flat for a sample or two
 
 
-@dataclass(frozen=True)
-class Cancel:
-    """Withdraw the waiting prompt."""
-
-
-class Takes:
-    """Finds vowels on one microphone, and screens those that count through one fixed beam.
-
-    Set `needs_bearing` if sectors are excluded: a vowel from one of them has no bearing.
-    """
+class TakeCapture:
+    """Runs each task's segmenter on one microphone, and follows that of the prompted task."""
 
     def __init__(
-        self,
-        health: ChannelHealth,
-        direction: DirectionStage,
-        screener: Screener,
-        *,
-        screen_all: bool,
-        needs_bearing: bool,
+        self, health: ChannelHealth, direction: DirectionStage, screener: Screener
     ) -> None:
-        self.finder = VowelFinder()
         self.prompt: Prompt | None = None
         self._health, self._direction = health, direction
-        self._screener, self._screen_all = screener, screen_all
-        self._needs_bearing = needs_bearing
-        self._history = HopHistory()
-        self._long_vowels_start: HopHistory | None = None
-        self._prompt_sample = 0
+        self._tasks = {name: load_task(name) for name in PROTOCOL}
+        makers = {task.segmenter for task in self._tasks.values()}
+        self._segmenters = {make: make(screener) for make in makers}
+        self._buffer = TakeBuffer()
+        self._commands: deque[tuple[int, Prompt | Cancel]] = deque()
+        self._now = self._command_sample = 0
         self._gap_samples: deque[int] = deque(maxlen=MAX_GAPS_KEPT)
         self._noisy_until = -1
         self._unusable_until = np.full(len(health.usable), -1)
-        self._announced = False
+        #: The task whose `start` was the last phase event.
+        self._started: str | None = None
+
+    @property
+    def task(self) -> str:
+        return self.prompt.task if self.prompt else VOWEL
+
+    @property
+    def segmenter(self) -> Segmenter:
+        return self._segmenters[self._tasks[self.task].segmenter]
+
+    @property
+    def held_s(self) -> float:
+        start = self.segmenter.start_sample
+        return (self._now - start) / RATE if start is not None and self.segmenter.holding else 0.0
+
+    @property
+    def interrupted(self) -> bool:
+        """A command has not been reached yet, or a sound that began before the last goes on."""
+        starts = (segmenter.start_sample for segmenter in self._segmenters.values())
+        earlier = any(start is not None and start < self._command_sample for start in starts)
+        return earlier or bool(self._commands)
 
     def command(self, command: Prompt | Cancel, sample: int) -> None:
-        self.prompt = command if isinstance(command, Prompt) else None
-        self._prompt_sample = sample
+        self._commands.append((sample, command))
+        self._apply_commands()
 
     def gap(self, sample: int) -> None:
         self._gap_samples.append(sample)
 
-    def listen(self, hop: Floats) -> list[Vowel]:
-        self._remember(hop)
-        return self.finder.process(np.ascontiguousarray(hop[:, self._health.usable.argmax()]))
-
-    def conclude(self, vowels: list[Vowel], time_s: float, *, last: bool = False) -> list[Event]:
-        """The events of this hop. Call it once the direction stage has heard the hop too."""
-        events: list[Event] = []
-        for vowel in vowels:
-            events += self._announce(time_s) + self._take(vowel, time_s)
-            self._announced = False
-        if self.finder.holding and not last:
-            return events + self._announce(time_s)
-        if self._announced:
-            events.append(VowelEvent(time_s, "dropped"))
-            self._announced = False
-        return events
-
-    def _remember(self, hop: Floats) -> None:
-        self._history.append(hop)
-        now = self._history.end_sample
-        wanted = self._announced and (self._screen_all or self.prompt)
-        if not wanted:
-            self._long_vowels_start = None
-        if not wanted or self._long_vowels_start:
-            self._history.forget_before(now - IDLE_HISTORY_SAMPLES)
-        elif now - self._history.start_sample >= LONGEST_CLIP_SAMPLES:
-            self._long_vowels_start, self._history = self._history, HopHistory(now)
-        self._unusable_until[~self._health.usable] = now
+    def process(self, hop: Floats, *, screen_all: bool) -> list[Span]:
+        """The takes that have just ended."""
+        start = self.segmenter.start_sample if self.prompt or screen_all else None
+        self._buffer.trim(self._now, start, self._tasks[self.task].head_samples)
+        self._buffer.append(hop)
+        self._apply_commands()
+        self._now += HOP_SAMPLES
+        self._unusable_until[~self._health.usable] = self._now
         if NOISY in self._health.faults:
-            self._noisy_until = now
+            self._noisy_until = self._now
+        mono = np.ascontiguousarray(hop[:, self._health.usable.argmax()])
+        found = {make: segmenter.process(mono) for make, segmenter in self._segmenters.items()}
+        return found[self._tasks[self.task].segmenter]
 
-    def _announce(self, time_s: float) -> list[Event]:
-        announced, self._announced = self._announced, True
-        return [] if announced else [VowelEvent(time_s, "start")]
+    def events(
+        self, spans: list[Span], time_s: float, stream_end: int, *, screen_all: bool
+    ) -> list[Event]:
+        """Those of this hop. Call it once the direction stage has processed the hop too."""
+        events: list[Event] = []
+        for span in spans:
+            events += self._start(time_s)
+            bearing = next(iter(self._direction.talkers_between(*span)), None)
+            wanted = self.prompt or (screen_all and span.start_sample >= self._command_sample)
+            refusal = self._refusal(span, bearing) if wanted else "end"
+            events += self._stop(time_s, refusal or "end")
+            if not refusal:
+                events.append(self._capture(span, bearing, time_s, stream_end))
+                self.prompt = None
+        return events + (self._start if self.segmenter.holding else self._stop)(time_s)
 
-    def _take(self, vowel: Vowel, time_s: float) -> list[Event]:
-        if not (self.prompt or self._screen_all):
-            return [VowelEvent(time_s, "end")]
-        if self.prompt and vowel.start_sample < self._prompt_sample:
-            return [VowelEvent(time_s, "before_prompt")]
-        bearing = self._direction.bearing_between(vowel.start_sample, vowel.end_sample)
-        if (self._needs_bearing and not bearing) or (
-            self.prompt and not self.prompt.admits(bearing)
-        ):
-            return [VowelEvent(time_s, "wrong_bearing")]
-        screened = self._screen(vowel, bearing, time_s)
-        self.prompt = None
-        return [VowelEvent(time_s, "end"), screened]
+    def _apply_commands(self) -> None:
+        """Those that fall before the end of the next hop."""
+        while self._commands and self._commands[0][0] < self._now + HOP_SAMPLES:
+            self._command_sample, command = self._commands.popleft()
+            self.prompt = command if isinstance(command, Prompt) else None
 
-    def _screen(self, vowel: Vowel, bearing: Bearing | None, time_s: float) -> ScreeningEvent:
-        raw, span = self._clip(vowel)
-        microphones, clipped_share = self._microphones(vowel, raw[span])
-        samples = self._direction.vowel_beam(raw, bearing, microphones)
-        return ScreeningEvent(
-            time_s,
-            self._judge(vowel, samples, span, clipped_share),
-            start_s=time_s - (self._history.end_sample - vowel.start_sample) / RATE,
-            azimuth_deg=bearing.azimuth_deg if bearing else None,
-            prompt_id=self.prompt.id if self.prompt else None,
-            samples=samples,
-            vowel=span,
+    def _start(self, time_s: float) -> list[Event]:
+        if self._started == self.task:
+            return []
+        events, self._started = self._stop(time_s), self.task
+        return [*events, PhaseEvent(time_s, self.task, "start")]
+
+    def _stop(self, time_s: float, phase: Phase = "dropped") -> list[Event]:
+        task, self._started = self._started, None
+        return [PhaseEvent(time_s, task, phase)] if task else []
+
+    def _refusal(self, span: Span, bearing: Bearing | None) -> Phase | None:
+        if span.start_sample < self._command_sample:
+            return "before_prompt"
+        prompt = self.prompt or Prompt()
+        if bearing is None:  # as for a talker in an excluded sector
+            admitted = prompt.bearing_deg is None and not self._direction.excludes_sectors
+        else:
+            admitted = prompt.admits(bearing.azimuth_deg)
+        if admitted:
+            return None
+        return "wrong_bearing" if self._direction.has_bearings else "no_bearing"
+
+    def _capture(
+        self, span: Span, bearing: Bearing | None, time_s: float, stream_end: int
+    ) -> TakeEvent:
+        take = self._take(span, bearing, stream_end)
+        start_s = time_s - (self._now - span.start_sample) / RATE
+        azimuth_deg = bearing.azimuth_deg if bearing else None
+        return TakeEvent(
+            time_s, take, start_s, azimuth_deg, self.prompt.id if self.prompt else None
         )
 
-    def _clip(self, vowel: Vowel) -> tuple[Floats, slice]:
-        """The raw channels around a vowel, or around the start of a long one, and its place."""
-        history, self._long_vowels_start = self._long_vowels_start or self._history, None
-        first = max(vowel.start_sample - BEFORE_SAMPLES, history.start_sample)
-        raw = history.between(first, vowel.end_sample + AFTER_SAMPLES)
-        self._history.forget_before(self._history.end_sample - IDLE_HISTORY_SAMPLES)
-        return raw, slice(
-            max(vowel.start_sample - first, 0), min(vowel.end_sample - first, len(raw))
-        )
-
-    def _microphones(self, vowel: Vowel, raw: Floats) -> tuple[Flags, float]:
-        """Those that worked throughout and clipped least, and the share that they clipped."""
-        clipped = np.array([_clipped_share(channel) for channel in raw.T])
-        clipped[self._unusable_until > vowel.start_sample] = 1
-        return clipped == clipped.min(), float(clipped.min())
-
-    def _judge(self, vowel: Vowel, samples: Floats, span: slice, clipped_share: float) -> Screening:
-        first, last = vowel.start_sample - GAP_MARGIN_SAMPLES, vowel.end_sample + GAP_MARGIN_SAMPLES
-        screening = self._screener.screen_vowel(
-            samples,
-            span,
-            age_years=self.prompt.age_years if self.prompt else None,
-            clipped_share=clipped_share,
+    def _take(self, span: Span, bearing: Bearing | None, stream_end: int) -> Take:
+        """Through the microphones that worked throughout and clipped least."""
+        raw = self._buffer.cut(span, self._tasks[self.task].head_samples, stream_end)
+        clipped = np.array([clipped_share(channel) for channel in raw.samples[raw.span].T])
+        clipped[self._unusable_until > span.start_sample] = 1
+        microphones = clipped <= max(clipped.min(), NEGLIGIBLE_CLIPPED_SHARE)
+        first, last = span.start_sample - GAP_MARGIN_SAMPLES, span.end_sample + GAP_MARGIN_SAMPLES
+        return Take(
+            self.task,
+            self._direction.fixed_beam(raw.samples, bearing, microphones),
+            raw.span,
+            raw.skipped_samples,
+            float(clipped.min()),
             gap=any(first <= sample <= last for sample in self._gap_samples),
-            faulty_microphone=self._noisy_until > vowel.start_sample,
+            faulty_microphone=self._noisy_until > span.start_sample,
+            age_years=self.prompt.age_years if self.prompt else None,
         )
-        if span.stop < len(samples):
-            return screening
-        return replace(
-            screening, duration_s=round((vowel.end_sample - vowel.start_sample) / RATE, 2)
-        )
-
-
-def _clipped_share(samples: Floats) -> float:
-    """A float file may go past 1 unharmed; a converter stops there."""
-    magnitudes = np.abs(samples)
-    return float(np.mean(magnitudes >= FULL_SCALE)) if 0 < magnitudes.max(initial=0) <= 1 else 0.0

@@ -8,6 +8,7 @@ import numpy as np
 
 from voxpost.audio.files import read_mono
 from voxpost.base.errors import VoxpostError
+from voxpost.inference.model import model_hash
 from voxpost.report import charts
 from voxpost.report.markup import Markup, document, facts, joined, section, table, tag
 from voxpost.report.spectrogram import spectrogram
@@ -165,7 +166,8 @@ def _spectrogram(result: Record, takes: list[Record]) -> Markup:
 
 def _trend(result: Record, history: list[Record]) -> Markup:
     earlier = [r for r in history if r["id"] <= result["id"] and r["probability"] is not None]
-    alike = [r for r in earlier if r["voice_model"] == result["voice_model"]]
+    model = model_hash(result["voice_model"])
+    alike = [r for r in earlier if model_hash(r["voice_model"]) == model]
     shown = [r for r in alike if r["cause"] != "child"][-TREND_RESULTS:]
     if len(shown) < 2:
         why = "No earlier screening" + " with this model" * (len(earlier) > len(alike))

@@ -14,14 +14,14 @@ from voxpost.audio.boards import Board
 from voxpost.audio.geometry import MicrophoneArray
 from voxpost.base.arrays import Floats
 from voxpost.base.errors import VoxpostError
+from voxpost.direction.calibration import Calibration
 from voxpost.doctor.checks import Check
 from voxpost.pipeline import Pipeline, PipelineOptions
 from voxpost.selftest import fixtures
 from voxpost.selftest.fixtures import Fixture, Recording, Sound, Truth, Verdict
 from voxpost.selftest.suite import judge
 from voxpost.service.client import Client
-from voxpost.service.clips import take_clip
-from voxpost.session.listening import as_heard_deg
+from voxpost.service.clips import record_clip
 from voxpost.settings.paths import fixtures_folder
 
 #: The pipeline needs the room alone for this long, to estimate the background.
@@ -56,13 +56,14 @@ def record(
 ) -> tuple[Fixture, Floats]:
     """Nothing is written yet."""
     session = client.status()["session"]
-    clip = take_clip(client, QUIET_S + expected.seconds, progress)
+    clip = record_clip(client, QUIET_S + expected.seconds, progress)
     if clip.has_gap or not clip.trusted:
         raise VoxpostError("samples were lost or mistimed; try again, or run `voxpost doctor`")
     status, azimuth_deg = clip.status, expected.azimuth_deg
     session = session or status["session"]
+    array = MicrophoneArray(np.array(status["board"]["microphones"]))
     if azimuth_deg is not None:
-        azimuth_deg = as_heard_deg(status, azimuth_deg)
+        azimuth_deg = Calibration(**status["calibration"]).as_reported_deg(array, azimuth_deg)
     kind: Literal["vowel", "talker"] = "vowel" if expected.vowel else "talker"
     sound = Sound(kind, kind, 0.0, QUIET_S + expected.seconds, azimuth_deg, expected.verdict)
     truth = Truth(
@@ -74,7 +75,6 @@ def record(
         result_time=session and session["result_time"],
         recording=_recording(status, board),
     )
-    array = MicrophoneArray(np.array(status["board"]["microphones"]))
     return Fixture(path, array, truth), clip.samples
 
 

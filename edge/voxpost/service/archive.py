@@ -68,8 +68,12 @@ class Archive:
                 self._pause("shed", SHED_S)
         return self.state == "on"
 
-    def hear(self, beam: BeamAudio) -> None:
-        """Take one hop. This never waits."""
+    def add(self, beam: BeamAudio) -> None:
+        """One hop. This never waits."""
+        if beam.excluded:  # it must not get in as the margin of someone else's speech
+            self._before.clear()
+            self._hops_to_keep = 0
+            return
         self._before.append(beam.samples.copy())
         self._hops_to_keep = MARGIN_HOPS + 1 if beam.speech else max(self._hops_to_keep - 1, 0)
         while self._hops_to_keep and self._before:

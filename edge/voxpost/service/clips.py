@@ -22,7 +22,7 @@ class Clip:
     status: Message
 
 
-def take_clip(
+def record_clip(
     client: Client, seconds: float, progress: Callable[[float], None] = lambda _: None
 ) -> Clip:
     """`progress` is told after each block how many seconds there are so far."""

@@ -127,7 +127,7 @@ class _Server:
         with self._hub.subscription(topics) as subscriber:
             yield encode({"reply": {"topics": topics}})
             while True:
-                yield subscriber.take(wire.HEARTBEAT_S) or b"\n"
+                yield subscriber.next_line(wire.HEARTBEAT_S) or b"\n"
 
 
 def _read_line(connection: socket.socket) -> bytes:

@@ -33,7 +33,7 @@ class Subscriber:
             self._end = reason
             self._changed.notify()
 
-    def take(self, timeout_s: float) -> bytes:
+    def next_line(self, timeout_s: float) -> bytes:
         """The next line, or nothing if none comes in time. Raises once the subscription ends."""
         with self._changed:
             self._changed.wait_for(lambda: self._lines or self._end, timeout_s)

@@ -1,4 +1,4 @@
-"""The thread that owns the store. It takes the pipeline's events in order, commits what must be
+"""The thread that owns the store. It scores the pipeline's takes in order, commits what must be
 kept, and only then announces it. Sessions run here, so they need no locks."""
 
 import logging
@@ -8,23 +8,26 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import Self, TypeVar
 
 from voxpost.base import machine
 from voxpost.base.errors import VoxpostError
-from voxpost.base.timing import HOP_S
-from voxpost.pipeline import Cancel, Prompt
-from voxpost.pipeline.events import DirectionEvent, Event, ScreeningEvent, VowelEvent
+from voxpost.base.timing import HOP_S, RATE
+from voxpost.pipeline import Cancel, Pipeline, Prompt
+from voxpost.pipeline.events import DirectionEvent, Event, PhaseEvent, ScreeningEvent
+from voxpost.service.hub import Hub
+from voxpost.service.leds import Display
+from voxpost.service.states import overall_state
+from voxpost.service.stream import LiveStream
+from voxpost.service.systemd import Notifier
 from voxpost.service.wire import Message
+from voxpost.session.host import Observation
 from voxpost.session.sessions import Sessions
+from voxpost.settings.setup import Setup
 from voxpost.store import quota
 from voxpost.store.database import StoreError
 from voxpost.store.recorder import Recorder
 from voxpost.store.writer import Store
-from voxpost.voice.screener import Screener
-
-if TYPE_CHECKING:
-    from voxpost.service.loop import Service
 
 log = logging.getLogger(__name__)
 
@@ -37,42 +40,64 @@ CALL_TIMEOUT_S = 15.0
 MAX_WAITING_JOBS = 256
 
 
-class Desk:
-    def __init__(self, service: "Service") -> None:
+class StoreWorker:
+    """It is the sessions' `Host`."""
+
+    def __init__(
+        self, setup: Setup, stream: LiveStream, hub: Hub, display: Display, notifier: Notifier
+    ) -> None:
         self.store = Store()
         self.recorder = Recorder(self.store)
         self.sessions = Sessions(self)
         self.session_snapshot: Message | None = None
         self.under_voltage = False
-        #: The store has had its first check, so its state means something.
-        self.ready = False
-        self._service = service
+        self._stream, self._hub, self._display, self._notifier = stream, hub, display, notifier
         self._jobs: queue.Queue[Callable[[], object] | None] = queue.Queue(MAX_WAITING_JOBS)
-        self._thread = threading.Thread(target=self._run, name="desk", daemon=True)
+        self._thread = threading.Thread(target=self._run, name="store", daemon=True)
         self._state = ("", "")
-        self._recovered = False
+        self._store_checked = self._recovered = False
         self._tick_due_s = self._housekeeping_due_s = 0.0
+        self.adopt(setup, stream.pipeline)
 
-    # What sessions use, from this thread.
+    def adopt(self, setup: Setup, pipeline: Pipeline) -> None:
+        """Results come from these from now on."""
+        self.setup, self.screener = setup, pipeline.screener
+        self.recorder.set_provenance(setup, pipeline)
+        self._display.holding = False
 
-    @property
-    def screener(self) -> Screener:
-        return self._service.pipeline.screener
-
-    def status(self) -> Message:
-        return self._service.status()
+    def observe(self) -> Observation:
+        capture, snapshot, (state, reason) = (
+            self._stream.capture,
+            self._stream.snapshot,
+            self.state(),
+        )
+        return Observation(
+            state,
+            reason,
+            capture.status.opening,
+            now_s=capture.sample_now / RATE + capture.status.lost_s,
+            processed_s=snapshot["time_s"],
+            levels_dbfs=snapshot["levels_dbfs"],
+            speech=snapshot["speech"],
+            holding=snapshot["vowel_s"] > 0,
+            # A microphone is left out at once, but only a lasting fault concerns a session.
+            has_bearings=snapshot["has_bearings"] or state != "bad_microphone",
+        )
 
     def command(self, command: Prompt | Cancel) -> None:
-        self._service.between_blocks(lambda: self._service.pipeline.command(command))
+        self._stream.command(command)
 
     def announce(self, message: Message) -> None:
-        self._service.hub.publish("events", message)
+        self._hub.publish("events", message)
 
     def cue(self, name: str) -> None:
-        """Show `wait`, `prompt`, `got_it`, `again`, `done` or `off` on the LEDs."""
-        self._service.panel.display.cue(name, time.monotonic())
+        self._display.cue(name, time.monotonic())
 
     # What other threads use.
+
+    def state(self) -> tuple[str, str]:
+        store = self.store if self._store_checked else None
+        return overall_state(self._stream.capture.status, store, self._stream.snapshot["faults"])
 
     def __enter__(self) -> Self:
         quota.sweep_drafts()
@@ -97,20 +122,20 @@ class Desk:
             future.cancel()
             raise VoxpostError("the service is waiting for its disk; try again") from None
 
-    def hear(self, event: Event, opening: int) -> None:
-        self.post(lambda: self._handle(event, opening))
+    def submit(self, event: Event, opening: int) -> None:
+        self.post(lambda: self._handle(self._stream.pipeline.score(event), opening))
 
     def _run(self) -> None:
         try:
             with closing(self.store):
                 self._attempt(self._upkeep)
-                self.ready = True
+                self._store_checked = True
                 while (job := self._next_job()) is not None:
                     self._attempt(job)
                     self._attempt(self._upkeep)
                 self._attempt(self.sessions.shut_down)
         except Exception as error:
-            self._service.fail(error)
+            self._stream.capture.stop(error)
 
     def _next_job(self) -> Callable[[], object] | None:
         try:
@@ -140,15 +165,15 @@ class Desk:
     def _handle(self, event: Event, opening: int) -> None:
         self.recorder.opening = opening
         if isinstance(event, DirectionEvent):
-            self._service.panel.display.point(event.bearing.azimuth_deg, time.monotonic())
+            self._display.point(event.bearing.azimuth_deg, time.monotonic())
             self.announce({**event.as_dict(), "opening": opening})
         elif not isinstance(event, ScreeningEvent):
             self.announce(event.as_dict())
         elif event.prompt_id is None and not self.sessions.active:
             self._keep_unattended(event)
-        if isinstance(event, VowelEvent):
-            self._service.panel.display.holding = event.phase == "start"
-        self.sessions.hear(event)
+        if isinstance(event, PhaseEvent):
+            self._display.holding = event.phase == "start"
+        self.sessions.handle(event)
 
     def _keep_unattended(self, event: ScreeningEvent) -> None:
         try:
@@ -163,15 +188,15 @@ class Desk:
         now_s = time.monotonic()
         if now_s >= self._housekeeping_due_s:
             self._housekeeping_due_s = now_s + HOUSEKEEPING_S
-            self._keep_house()
+            self._housekeeping()
         self._publish_state()
         if self.sessions.active and now_s >= self._tick_due_s:
             self._tick_due_s = now_s + HOP_S / 2
             self.sessions.tick()
         self.session_snapshot = self.sessions.snapshot()
 
-    def _keep_house(self) -> None:
-        archive = self._service.setup.settings.archive
+    def _housekeeping(self) -> None:
+        archive = self.setup.settings.archive
         with suppress(OSError):
             if not (self._recovered and quota.above_floor(archive)):
                 quota.make_room(archive)
@@ -185,12 +210,11 @@ class Desk:
         self.under_voltage = low
 
     def _publish_state(self) -> None:
-        if (now := self._service.state()) != self._state:
+        if (now := self.state()) != self._state:
             self._state = state, reason = now
             log.info("%s%s", state, reason and f": {reason}")
-            self._service.notifier.state(state, reason)
+            self._notifier.state(state, reason)
             self.announce({"event": "state", "state": state, "reason": reason})
-            display = self._service.panel.display
-            display.fault = state not in ("starting", "running")
-            # A vowel that lost its card will not be heard to end.
-            display.holding &= self._service.capture.status.state == "running"
+            self._display.fault = state not in ("starting", "running")
+            # A take that lost its card gets no event for its end.
+            self._display.holding &= self._stream.capture.status.state == "running"

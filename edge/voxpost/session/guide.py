@@ -1,29 +1,29 @@
-"""The steps of one guided screening. Every method runs on the desk's thread.
+"""The steps of one guided screening.
 
 room -> seat* -> locate -> ready* -> prompt <-> rest
 
 A paced session waits at the steps marked * until the operator goes on. A session that is not
 paced cannot tell the operator's talk from the subject's, so it skips `locate` too: unless it was
-given a seat, it wants all its vowels in a row from one direction. Either way, the takes that
+given a seat, it wants all its takes in a row from one direction. Either way, the takes that
 count at the end come from one place.
 """
 
 import itertools
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from voxpost.audio.geometry import degrees_apart
+from voxpost.audio.room import NOISY_ROOM_DBFS, room_level_dbfs
 from voxpost.pipeline import Cancel, Prompt
 from voxpost.pipeline.events import ScreeningEvent
-from voxpost.service.wire import Message
-from voxpost.session.listening import NOISY_ROOM_DBFS, RoomMeter, SpeechTimer
+from voxpost.session.host import Host, Observation
 from voxpost.store import amending
-from voxpost.store.amending import WANTED_VOWELS
 from voxpost.store.queries import Record, counted_takes
+from voxpost.voice.protocol import PROTOCOL, VOWEL
+from voxpost.voice.tasks import load_task
 
-if TYPE_CHECKING:
-    from voxpost.service.worker import Desk
-
+ROOM_QUIET_S, LONGEST_ROOM_S = 2.0, 8.0
+#: After this much speech, the talker who was last announced is the one who is speaking.
+LOCATING_SPEECH_S = 1.5
 REST_S = 1.5
 MAX_ATTEMPTS = 12
 # A prompt that nobody attends must not stand until the next person sits down.
@@ -35,29 +35,46 @@ ABANDONED_S = 15.0
 _prompt_ids = itertools.count(1)
 
 
+def next_task(result: Record) -> str | None:
+    """The first of the protocol that still lacks a take."""
+    return next(
+        (task for task, n in PROTOCOL.items() if len(counted_takes(result, task)) < n), None
+    )
+
+
+def needs_bearings(host: Host, *, paced: bool) -> bool:
+    """Without bearings, only an operator at a terminal can see to it that no one else is scored."""
+    return not paced or bool(host.setup.settings.direction.excluded_sectors_deg)
+
+
 class Guide:
     """`ending` is None until the session should end, and then says why."""
 
-    def __init__(self, desk: "Desk", result: Record, seat_deg: float | None, paced: bool) -> None:
+    def __init__(self, host: Host, result: Record, seat_deg: float | None, paced: bool) -> None:
         self.result = result
         self.ending: str | None = None
-        self._desk, self._paced = desk, paced
+        self._host, self._paced = host, paced
         self._seat_deg, self._seat_given = seat_deg, seat_deg is not None
+        self._without_bearings = False
         self._attempts = self._prompt_id = 0
-        self._opening = desk.status()["capture"]["opening"]
+        self._opening = host.observe().opening
+        self._room_levels_dbfs: list[list[float]] = []
         self._enter("room")
-        self._room, self._speech = RoomMeter(self._entered_stream_s), SpeechTimer(0)
 
-    def snapshot(self) -> Message:
+    def snapshot(self) -> Record:
         """It names no subject and no verdict."""
+        name = next_task(self.result) or VOWEL
+        task, number = load_task(name), len(counted_takes(self.result, name)) + 1
         return {
             "result": self.result["id"],
             "result_time": self.result["time"],
             "started_by": self.result["started_by"],
             "step": self._step,
             "vowels": self.result["vowels"],
-            "wanted": WANTED_VOWELS,
+            "wanted": PROTOCOL[VOWEL],
             "seat_deg": self._seat_deg,
+            "instruction": f"{name.capitalize()} {number} of {PROTOCOL[name]}: {task.instruction}",
+            "aim_s": task.aim_s,
         }
 
     @property
@@ -68,29 +85,26 @@ class Guide:
         return unattended and unanswered
 
     def announce(self, step: str, **facts: Any) -> None:
-        when = {"event": "session", "time_s": self._stream_s()}
-        self._desk.announce({**when, **self.snapshot(), "step": step, **facts})
+        when = {"event": "session", "time_s": self._host.observe().processed_s}
+        self._host.announce({**when, **self.snapshot(), "step": step, **facts})
 
     def tick(self, talker_deg: float | None) -> None:
         """`talker_deg` is the bearing of the talker who was last announced."""
-        status, waited_s = self._desk.status(), time.monotonic() - self._entered_s
-        heard = status["pipeline"]
-        self._watch_opening(status["capture"]["opening"])
-        if self._step == "room" and (level_dbfs := self._room.hear(heard)) is not None:
-            self._keep_room(level_dbfs)
-        elif self._step == "locate" and self._speech.hear(heard) and talker_deg is not None:
-            self._keep_seat(talker_deg)
-        elif self._step == "locate" and waited_s > LOCATE_PATIENCE_S:
-            self._keep_seat(None)  # someone who can only whisper must still be screened
-        elif self._step == "rest" and heard["time_s"] - self._entered_stream_s >= REST_S:
-            self._prompt()
-        elif waited_s > (PATIENCE_WITH_OPERATOR_S if self._waiting else PATIENCE_S):
+        seen = self._host.observe()
+        self._watch_microphones(seen)
+        waited_s = time.monotonic() - self._entered_s
+        if waited_s > (PATIENCE_WITH_OPERATOR_S if self._waiting else PATIENCE_S):
             self.ending = "timed_out"
+        elif self._step == "room":
+            self._measure_room(seen)
+        elif self._step == "locate":
+            self._locate(seen, talker_deg, waited_s)
+        elif self._step == "rest" and seen.now_s - self._entered_stream_s >= REST_S:
+            self._prompt()
 
     def go_on(self) -> None:
         if self._step == "seat":
             self._enter("locate")
-            self._speech = SpeechTimer(self._entered_stream_s)
         elif self._step == "ready":
             self._prompt()
 
@@ -106,18 +120,18 @@ class Guide:
         if self._step != "room":
             self._seat()
 
-    def take(self, event: ScreeningEvent) -> None:
+    def add_take(self, event: ScreeningEvent) -> None:
         if self._step != "prompt" or event.prompt_id != self._prompt_id:
             return
-        rejected = event.screening.verdict == "rejected"
         # After a rejected take too: the subject's may all be rejected, and the operator's not.
         self._drop_other_voices(event.azimuth_deg if self._seat_deg is None else self._seat_deg)
-        number = self._desk.recorder.add_take(self.result["id"], event)
-        self._settle()
+        number = self._host.recorder.add_take(self.result["id"], event)
+        with self._host.store.transaction() as database:
+            self.result = amending.settle(database, self.result["id"], self._host.screener)
         self._attempts += 1
         self.announce("take", **_take_facts(number, event))
-        self._desk.cue("again" if rejected else "got_it")
-        if self.result["vowels"] >= WANTED_VOWELS:
+        self._host.cue("again" if event.screening.verdict == "rejected" else "got_it")
+        if next_task(self.result) is None:
             self.ending = "done"
         elif self._attempts >= MAX_ATTEMPTS:
             self.ending = "too_many_attempts"
@@ -125,71 +139,90 @@ class Guide:
             self._enter("rest")
 
     def discard(self, number: object, cause: str = "asked") -> None:
-        with self._desk.store.transaction() as database:
+        task = next_task(self.result)
+        with self._host.store.transaction() as database:
             amending.discard_take(database, self.result["id"], number)
-            self.result = amending.settle(database, self.result["id"], self._desk.screener)
+            self.result = amending.settle(database, self.result["id"], self._host.screener)
         self.announce("discarded", take=number, cause=cause)
+        if cause == "asked" and self._step == "prompt" and next_task(self.result) != task:
+            self._prompt()
 
     @property
     def _waiting(self) -> bool:
         return self._step in ("seat", "ready")
 
-    def _stream_s(self) -> float:
-        return float(self._desk.status()["pipeline"]["time_s"])
-
     def _enter(self, step: str) -> None:
-        self._step = step
-        self._entered_s, self._entered_stream_s = time.monotonic(), self._stream_s()
+        self._step, self._entered_s, self._counted_s = step, time.monotonic(), 0.0
+        self._entered_stream_s = self._counted_until_s = self._host.observe().now_s
         if step != "prompt":
-            self._desk.command(Cancel())
+            self._host.command(Cancel())
         if step != "rest":
-            self._desk.cue("prompt" if step == "prompt" else "wait")
+            self._host.cue("prompt" if step == "prompt" else "wait")
             self.announce(step)
 
-    def _keep_room(self, level_dbfs: float) -> None:
-        with self._desk.store.transaction() as database:
+    def _count_time(self, seen: Observation, *, counts: bool) -> bool:
+        """Whether there is new audio from after the step began. If it `counts`, it is summed."""
+        new_s = max(seen.processed_s - self._counted_until_s, 0)
+        self._counted_until_s += new_s
+        self._counted_s += new_s * counts
+        return new_s > 0
+
+    def _measure_room(self, seen: Observation) -> None:
+        if self._count_time(seen, counts=not (seen.speech or seen.holding)):
+            self._room_levels_dbfs.append(seen.levels_dbfs)
+        listened_s = self._counted_until_s - self._entered_stream_s
+        if self._counted_s < ROOM_QUIET_S and listened_s < LONGEST_ROOM_S:
+            return
+        level_dbfs = room_level_dbfs(self._room_levels_dbfs)
+        with self._host.store.transaction() as database:
             amending.update(database, self.result["id"], room_dbfs=level_dbfs)
         self.announce("measured", room_dbfs=level_dbfs, noisy=level_dbfs > NOISY_ROOM_DBFS)
         self._seat()
 
     def _seat(self) -> None:
         if self._paced:
-            self._enter("seat" if self._seat_deg is None else "ready")
+            self._enter(
+                "seat" if self._seat_deg is None and not self._without_bearings else "ready"
+            )
         else:
             self._prompt()
 
-    def _keep_seat(self, azimuth_deg: float | None) -> None:
-        self._seat_deg = azimuth_deg
-        self.announce("located")
-        self._enter("ready")
+    def _locate(self, seen: Observation, talker_deg: float | None, waited_s: float) -> None:
+        self._count_time(seen, counts=seen.speech)
+        found = self._counted_s >= LOCATING_SPEECH_S and talker_deg is not None
+        if found or waited_s > LOCATE_PATIENCE_S:  # someone who can only whisper is screened too
+            self._seat_deg = talker_deg if found else None
+            self.announce("located")
+            self._enter("ready")
 
     def _prompt(self) -> None:
-        self._prompt_id = next(_prompt_ids)
-        self._desk.command(Prompt(self._prompt_id, self.result["age_years"], self._seat_deg))
+        self._prompt_id, task = next(_prompt_ids), next_task(self.result) or VOWEL
+        age_years = self.result["age_years"]
+        self._host.command(Prompt(self._prompt_id, age_years, self._seat_deg, task=task))
         self._enter("prompt")
 
-    def _watch_opening(self, opening: int) -> None:
+    def _watch_microphones(self, seen: Observation) -> None:
         """A card may come back with its channels slipped, which puts the seat somewhere else."""
-        reopened, self._opening = opening != self._opening, opening
-        if reopened and self._seat_deg is not None and not self._seat_given:
+        reopened, self._opening = seen.opening != self._opening, seen.opening
+        if not seen.has_bearings and needs_bearings(self._host, paced=self._paced):
+            self.ending = "no_bearing"
+        elif not (seen.has_bearings or self._without_bearings):
+            self._without_bearings = True
+            self.announce("no_bearing")
+            self.relocate()
+        elif reopened and self._seat_deg is not None and not self._seat_given:
             self.announce("reopened")
             self.relocate()
 
     def _drop_other_voices(self, azimuth_deg: float | None) -> None:
-        """A subject who has moved repeats a vowel; that is better than scoring someone else's."""
-        if azimuth_deg is None:
-            return
-        for take in counted_takes(self.result):
-            then_deg = take["azimuth_deg"]
-            if then_deg is not None and degrees_apart(then_deg, azimuth_deg) > Prompt.tolerance_deg:
+        """A subject who has moved repeats a take; that is better than scoring someone else's."""
+        place = Prompt(bearing_deg=azimuth_deg)
+        for take in [take for task in PROTOCOL for take in counted_takes(self.result, task)]:
+            if take["azimuth_deg"] is not None and not place.admits(take["azimuth_deg"]):
                 self.discard(take["number"], cause="other_voice")
 
-    def _settle(self) -> None:
-        with self._desk.store.transaction() as database:
-            self.result = amending.settle(database, self.result["id"], self._desk.screener)
 
-
-def _take_facts(number: int, event: ScreeningEvent) -> Message:
+def _take_facts(number: int, event: ScreeningEvent) -> Record:
     """How it was recorded, but not how it scored: nobody should pick takes by their score."""
     screening = event.screening
     return {

@@ -9,15 +9,16 @@ from dataclasses import replace
 from typing import Any
 
 from voxpost.base.errors import VoxpostError
-from voxpost.store.queries import Record, counted_takes, load_result
+from voxpost.inference.model import model_hash
+from voxpost.store.queries import Record, counted_takes, kept_takes, load_result
 from voxpost.store.recorder import verdict_columns
 from voxpost.store.subjects import checked_person
-from voxpost.voice.screener import YOUNGEST_YEARS, Screener, Screening
+from voxpost.voice.screener import YOUNGEST_YEARS, Screener
+from voxpost.voice.screening import Screening
 
-WANTED_VOWELS = 3
 # One vowel alone has nothing to be checked against, and may not even be the subject's.
 # With the button, only three in a row from one place tell the subject from a demonstration.
-FEWEST_VOWELS = {"unattended": 1, "command": 2, "button": WANTED_VOWELS}
+FEWEST_VOWELS = {"unattended": 1, "command": 2, "button": 3}
 TOO_FEW = "Too few usable vowels were recorded for a verdict. Screen again."
 
 
@@ -46,7 +47,7 @@ def discard_take(database: sqlite3.Connection, result_id: int, number: object) -
     database.execute(query, [result_id, number])
 
 
-def describe_person(
+def set_person(
     database: sqlite3.Connection, result: Record, given: Mapping[str, Any], *, reassign: bool
 ) -> None:
     """A mistyped number must not take a result from its subject, so that needs `reassign`."""
@@ -68,7 +69,7 @@ def update(database: sqlite3.Connection, result_id: int, **values: Any) -> None:
 
 def require_same_model(result: Record, screener: Screener) -> None:
     """One model's probabilities cannot be compared with another's thresholds."""
-    if result["voice_model"] != screener.model_id:
+    if model_hash(result["voice_model"]) != model_hash(screener.model_id):
         raise VoxpostError(
             f"result {result['id']} comes from the model {result['voice_model']}, which is no "
             "longer in use, so its verdict cannot be worked out again; screen the subject anew"
@@ -76,7 +77,7 @@ def require_same_model(result: Record, screener: Screener) -> None:
 
 
 def _combined(result: Record, screener: Screener) -> Screening | None:
-    takes = [Screening.from_dict(take) for take in result["takes"] if not take["discarded"]]
+    takes = [Screening.from_dict(take) for take in kept_takes(result)]
     if not takes:
         return None
     combined = screener.combine(takes, age_years=result["age_years"])

@@ -9,6 +9,7 @@ from typing import Any
 
 from voxpost.base.errors import VoxpostError
 from voxpost.store.subjects import known_spelling
+from voxpost.voice.protocol import VOWEL
 
 Record = dict[str, Any]
 
@@ -72,12 +73,19 @@ def load_result(database: sqlite3.Connection, result_id: int) -> Record:
     if not 0 < result_id <= MAX_ID or (result := next(found, None)) is None:
         raise VoxpostError(f"there is no result {result_id}; `voxpost results` lists them")
     takes = database.execute("SELECT * FROM takes WHERE result_id = ? ORDER BY number", [result_id])
-    return result | {"thresholds": json.loads(result["thresholds"]), "takes": [*map(_take, takes)]}
+    return result | {
+        "thresholds": json.loads(result["thresholds"]),
+        "takes": [*map(_take_record, takes)],
+    }
 
 
-def counted_takes(result: Record) -> list[Record]:
-    """The takes that the verdict rests on."""
-    return [t for t in result["takes"] if not t["discarded"] and t["verdict"] != "rejected"]
+def counted_takes(result: Record, task: str = VOWEL) -> list[Record]:
+    """A task's good takes. The verdict rests on the vowel's."""
+    return [take for take in kept_takes(result, task) if take["verdict"] != "rejected"]
+
+
+def kept_takes(result: Record, task: str = VOWEL) -> list[Record]:
+    return [take for take in result["takes"] if take["task"] == task and not take["discarded"]]
 
 
 def local_minute(result: Record) -> str:
@@ -111,8 +119,8 @@ def _records(
         yield record
 
 
-def _take(row: sqlite3.Row) -> Record:
+def _take_record(row: sqlite3.Row) -> Record:
     screening = json.loads(row["screening"])
     del screening["event"], screening["time_s"], screening["start_s"]
     kept = {"discarded": bool(row["discarded"]), "audio": row["audio"]}
-    return {"number": row["number"], **kept, **screening}
+    return {"number": row["number"], "task": VOWEL, **kept, **screening}

@@ -18,13 +18,13 @@ from voxpost.pipeline.events import ScreeningEvent
 from voxpost.settings.paths import make_private_folder, vowels_folder
 from voxpost.settings.setup import Setup
 from voxpost.store.writer import Store
-from voxpost.voice.screener import Screening
+from voxpost.voice.screening import Screening
 
 log = logging.getLogger(__name__)
 
 
 class Recorder:
-    """`opening` is the card's current one; `describe` must be called before anything is written."""
+    """`opening` is the card's current one. Call `set_provenance` before anything is written."""
 
     def __init__(self, store: Store) -> None:
         self.opening = 0
@@ -32,7 +32,7 @@ class Recorder:
         self._keep_vowels = False
         self._provenance: dict[str, str] = {}
 
-    def describe(self, setup: Setup, pipeline: Pipeline) -> None:
+    def set_provenance(self, setup: Setup, pipeline: Pipeline) -> None:
         """Name what the results from now on come from."""
         self._keep_vowels = setup.settings.screening.keep_vowels
         self._provenance = {
@@ -85,7 +85,8 @@ class Recorder:
         number = database.execute(last, [result_id]).fetchone()[0] + 1
         # Running numbers start again after a database is set aside, hence the random part.
         audio = f"{result_id}-{number}-{os.urandom(4).hex()}.flac" if self._keep_vowels else None
-        details = {**event.as_dict(), "vowel_samples": [event.vowel.start, event.vowel.stop]}
+        task, span = event.take.task, event.take.span
+        details = {**event.as_dict(), "task": task, "vowel_samples": [span.start, span.stop]}
         take = {
             "result_id": result_id,
             "number": number,
@@ -110,7 +111,7 @@ class Recorder:
         try:
             path = make_private_folder(vowels_folder()) / name
             with audio_writer(path, subtype="PCM_24") as file:
-                file.write(np.clip(event.samples, -1, 1))
+                file.write(np.clip(event.take.samples, -1, 1))
         except (VoxpostError, OSError) as error:
             log.warning("a vowel's audio was not kept: %s", describe(error))
 

@@ -30,7 +30,7 @@ CREATE TABLE IF NOT EXISTS results (
 CREATE INDEX IF NOT EXISTS results_by_subject ON results (subject, recorded_at);
 CREATE INDEX IF NOT EXISTS results_by_time ON results (recorded_at);
 
--- One held vowel.
+-- One attempt at a task.
 CREATE TABLE IF NOT EXISTS takes (
     result_id INTEGER NOT NULL REFERENCES results (id) ON DELETE CASCADE,
     number INTEGER NOT NULL,               -- from 1 in each result
@@ -41,6 +41,6 @@ CREATE TABLE IF NOT EXISTS takes (
     azimuth_deg REAL,
     opening INTEGER NOT NULL,              -- changes whenever the channels may have slipped
     audio TEXT,                            -- a file in vowels/, if vowels are kept
-    screening TEXT NOT NULL,               -- JSON: the whole screening event
+    screening TEXT NOT NULL,               -- JSON: the screening event and its task, a vowel if absent
     PRIMARY KEY (result_id, number)
 );

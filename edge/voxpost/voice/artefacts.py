@@ -1,4 +1,4 @@
-"""The artefacts that a dropout, clipping or upsampling leaves, even after resampling."""
+"""The artefacts that a dropout or crude upsampling leaves, even after resampling."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -9,9 +9,6 @@ from voxpost.base.timing import RATE
 DROPOUT_BLOCK_SAMPLES = RATE // 200
 DROPOUT_POWER, SOUNDING_POWER = 1e-7, 0.03
 FALL_BLOCKS = 3  # a resampler rings for this long, and a voice fades for longer
-
-PEAK_RANK = 500  # the peak is the highest sample in so many
-PILE_RATIO = 3.0
 
 MIRROR_SAMPLES, MIRROR_FRAMES = 512, 96
 #: For each low sample rate, how many bands are compared on each side of its half.
@@ -25,8 +22,6 @@ def fault(core: Floats) -> str | None:
     """`core` is centred and at unit level."""
     if _has_dropout(core):
         return "gap"
-    if _has_flat_tops(core):
-        return "clipping"
     return "narrow_band" if _is_mirrored(core) else None
 
 
@@ -36,19 +31,6 @@ def _has_dropout(core: Floats) -> bool:
     powers = whole.reshape(-1, DROPOUT_BLOCK_SAMPLES).var(axis=1)
     was_sounding = powers[:-FALL_BLOCKS] > SOUNDING_POWER
     return bool(np.any(was_sounding & (powers[FALL_BLOCKS:] < DROPOUT_POWER)))
-
-
-def _has_flat_tops(core: Floats) -> bool:
-    """Whether samples pile up near both peaks, far more than a sine's do."""
-    ordered = np.sort(core)
-    return min(_pile(ordered), _pile(-ordered[::-1])) > PILE_RATIO
-
-
-def _pile(ordered: Floats) -> float:
-    """How many more samples lie in the top fifth of the amplitude than in the fifth at its half."""
-    peak = ordered[-1 - len(ordered) // PEAK_RANK]
-    low, high, top = ordered.searchsorted(peak * np.array([0.4, 0.6, 0.8], ordered.dtype))
-    return float((len(ordered) - top) / max(high - low, 1))
 
 
 def _is_mirrored(core: Floats) -> bool:

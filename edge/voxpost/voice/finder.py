@@ -11,6 +11,7 @@ from voxpost.base.resources import data_path
 from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.inference.model import Model
 from voxpost.kernels.steadiness import STEP_SAMPLES, Steadiness
+from voxpost.voice.takes import Span
 
 KIND = "vowel finder"
 #: The network is asked whether a vowel has filled this much of the past.
@@ -31,14 +32,6 @@ TALK_BEFORE_SAMPLES = RATE
 MISSES_TO_END = 2
 
 _FRAMES_PER_HOP = HOP_SAMPLES // STEP_SAMPLES
-
-
-@dataclass(frozen=True)
-class Vowel:
-    """Good to about 50 ms, counted from the first sample that the finder was given."""
-
-    start_sample: int
-    end_sample: int
 
 
 @dataclass
@@ -75,11 +68,11 @@ class VowelFinder:
         return self._run is not None and self._is_vowel(self._run)
 
     @property
-    def held_s(self) -> float:
-        return (self._now - self._run.start) / RATE if self._run and self.holding else 0.0
+    def start_sample(self) -> int | None:
+        return self._run.start if self._run else None
 
-    def process(self, hop: Floats) -> list[Vowel]:
-        """The vowel that has just ended, if one has."""
+    def process(self, hop: Floats) -> list[Span]:
+        """The vowel that has just ended, if one has. Its edges are good to about 50 ms."""
         level_bels = self._steadiness.process(hop)
         self._now += HOP_SAMPLES
         if self._run is None:
@@ -91,14 +84,14 @@ class VowelFinder:
             self._run = self._start()
         return self._extend(self._run, odds, level_bels) if self._run else []
 
-    def flush(self) -> list[Vowel]:
+    def flush(self) -> list[Span]:
         """End the stream, and with it a vowel that is still being held."""
         end, silence = self._now, np.zeros(HOP_SAMPLES, np.float32)
         found = []
         while self._run is not None and self._now < end + 8 * HOP_SAMPLES:
             found += self.process(silence)
         self._now, self._run = end, None
-        return [Vowel(vowel.start_sample, min(vowel.end_sample, end)) for vowel in found]
+        return [Span(vowel.start_sample, min(vowel.end_sample, end)) for vowel in found]
 
     def _classify(self) -> float:
         vowel_odds, speech_odds = self._network(self._steadiness.features)[0][0].tolist()
@@ -122,7 +115,7 @@ class VowelFinder:
             start, self._now, level_bels, start - self._last_end <= BREAK_SAMPLES, enough_odds
         )
 
-    def _extend(self, run: _Run, odds: float, level_bels: float) -> list[Vowel]:
+    def _extend(self, run: _Run, odds: float, level_bels: float) -> list[Span]:
         is_fading = level_bels < run.level_bels - FADING_BELS
         is_lasting = odds > (0 if is_fading else LASTING_ODDS)
         if is_lasting and run.end - run.start <= LONGEST_SAMPLES:
@@ -133,7 +126,7 @@ class VowelFinder:
             run.misses += 1
         return self._end(run) if run.misses == MISSES_TO_END else []
 
-    def _end(self, run: _Run) -> list[Vowel]:
+    def _end(self, run: _Run) -> list[Span]:
         self._run = None
         if (
             self._steadiness.levels_bels[-2:].min() > run.level_bels - FADING_BELS
@@ -144,7 +137,7 @@ class VowelFinder:
         last_frames = self._steadiness.levels_bels[-(MISSES_TO_END + 1) * _FRAMES_PER_HOP :]
         loud = int(np.cumprod(last_frames[:-_FRAMES_PER_HOP] > run.level_bels - EDGE_BELS).sum())
         self._last_end = run.end - HOP_SAMPLES + loud * STEP_SAMPLES
-        return [Vowel(run.start, self._last_end)] if self._is_vowel(run) else []
+        return [Span(run.start, self._last_end)] if self._is_vowel(run) else []
 
     def _is_vowel(self, run: _Run) -> bool:
         """A sound longer than any breath is a machine, and may be learned as background."""

@@ -6,6 +6,7 @@ from voxpost.base.arrays import Floats, decibels
 from voxpost.base.timing import RATE
 from voxpost.voice.bandwidth import is_narrow_band
 from voxpost.voice.perturbation import median
+from voxpost.voice.takes import Take
 
 SHORTEST_S = 0.295  # 0.35 s, less what a soft start and end take from the measured length
 MOST_CLIPPED_SHARE = 0.01
@@ -24,6 +25,14 @@ ONSET_SAMPLES = RATE // 10
 DECAY_BLOCKS = 4
 DIGITAL_SILENCE = 1e-9
 SPECTRUM_SAMPLES = 1024
+
+
+def capture_fault(take: Take) -> str | None:
+    if take.faulty_microphone:
+        return "faulty_microphone"
+    if take.gap:
+        return "gap"
+    return "clipping" if take.clipped_share > MOST_CLIPPED_SHARE else None
 
 
 def snr_db(samples: Floats, vowel: slice) -> float | None:

@@ -5,24 +5,25 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from voxpost.audio.clipping import clipped_share
 from voxpost.audio.files import AudioFile, resampled
-from voxpost.audio.hops import HopHistory, whole_hops
+from voxpost.audio.hops import whole_hops
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.voice import gate
-from voxpost.voice.finder import LONGEST_SAMPLES, Vowel, VowelFinder
+from voxpost.voice.finder import VowelFinder
+from voxpost.voice.protocol import VOWEL
 from voxpost.voice.screener import Screener
 from voxpost.voice.screening import Screening
+from voxpost.voice.takes import Span, Take, TakeBuffer
+from voxpost.voice.tasks import score, vowel
 
-BEFORE_SAMPLES, AFTER_SAMPLES = RATE, RATE // 2
-KEPT_SAMPLES = LONGEST_SAMPLES + 2 * RATE
 #: The lowest bit rate, in kbit/s, at which each coding leaves the probability nearly alone.
 LOWEST_KBIT_S = {"MPEG_LAYER_III": 60, "MPEG_LAYER_II": 96, "VORBIS": 75, "OPUS": 56}
 TELEPHONE_CODINGS = ("ADPCM", "GSM", "G72", "DWVW_12")
 SILENT_POWER = 1e-8
 LOUDEST_HOPS = 6
 HUM_LINES, HUM_SHARE = 8, 0.85
-FLAT_TOP_TOLERANCE = 5e-4
 
 
 def screen_audio(
@@ -46,60 +47,48 @@ def screen_blocks(
     screener: Screener, blocks: Iterable[Floats], rate: int = RATE, age_years: float | None = None
 ) -> Screening:
     """Several vowels give their median. Memory does not grow with the recording."""
-    finder, history = VowelFinder(screener.finder_model), HopHistory()
-    clipping, loudest = _Clipping(rate), _Loudest()
-
-    def screen(vowel: Vowel) -> Screening:
-        first = max(vowel.start_sample - BEFORE_SAMPLES, history.start_sample)
-        last = min(vowel.end_sample + AFTER_SAMPLES, clipping.end_sample)
-        span = slice(vowel.start_sample - first, vowel.end_sample - first)
-        return screener.screen_vowel(
-            history.between(first, last),
-            span,
-            clipped_share=clipping.share(vowel.start_sample, vowel.end_sample),
-        )
-
-    takes: list[Screening] = []
-    for hop in hops_of(resampled(map(clipping.note, blocks), rate, RATE)):
-        history.append(hop)
-        history.forget_before(history.end_sample - KEPT_SAMPLES)
-        if not takes and history.end_sample <= clipping.end_sample:  # not the padded last hop
-            loudest.note(hop)
-        takes += map(screen, finder.process(hop))
-    takes += map(screen, finder.flush())
-    if takes:
-        return screener.combine(takes, age_years)
-    is_short = clipping.end_sample < gate.SHORTEST_S * RATE
-    return Screening.because("too_short" if is_short else loudest.cause(finder))
+    recording = _Recording(vowel.find_vowels(screener), rate)
+    if screenings := [score(take, screener) for take in recording.takes(blocks)]:
+        return screener.combine(screenings, age_years)
+    return Screening.because(recording.why_no_take())
 
 
-class _Clipping:
-    """Where the waveform is flat at its highest or lowest, whatever the gain was afterwards."""
+class _Recording:
+    """A file's takes. Its own samples are kept too, because resampling hides light clipping."""
 
-    def __init__(self, rate: int) -> None:
-        self._scale = RATE / rate
-        self._count = 0
-        self._places: deque[Floats] = deque()
+    def __init__(self, finder: VowelFinder, rate: int) -> None:
+        self._finder, self._rate, self._loudest = finder, rate, _Loudest()
+        self._hops = TakeBuffer()
+        self._originals = self._hops if rate == RATE else TakeBuffer(rate)
+        self._end_sample = 0
 
-    @property
-    def end_sample(self) -> int:
-        return round(self._count * self._scale)
+    def takes(self, blocks: Iterable[Floats]) -> Iterator[Take]:
+        for count, hop in enumerate(hops_of(resampled(self._kept(blocks), self._rate, RATE))):
+            for buffer in {self._hops, self._originals}:
+                buffer.trim(count * HOP_SAMPLES, self._finder.start_sample, vowel.TASK.head_samples)
+            self._hops.append(hop)
+            if (count + 1) * HOP_SAMPLES <= self._end_sample:  # not the padded last hop
+                self._loudest.add(hop)
+            yield from map(self._take, self._finder.process(hop))
+        yield from map(self._take, self._finder.flush())
 
-    def note(self, block: Floats) -> Floats:
-        low, high = block.min(initial=np.inf), block.max(initial=-np.inf)
-        if high > low:
-            margin = FLAT_TOP_TOLERANCE * (high - low)
-            extreme = np.flatnonzero((block >= high - margin) | (block <= low + margin))
-            if len(flat := extreme[1:][np.diff(extreme) == 1]):
-                self._places.append((self._count + flat) * self._scale)
-        self._count += len(block)
-        while self._places and self._places[0][-1] < self.end_sample - 2 * KEPT_SAMPLES:
-            self._places.popleft()
-        return block
+    def why_no_take(self) -> str:
+        is_short = self._end_sample < gate.SHORTEST_S * RATE
+        return "too_short" if is_short else self._loudest.cause(self._finder)
 
-    def share(self, start: int, stop: int) -> float:
-        count = sum(int(np.diff(places.searchsorted([start, stop]))[0]) for places in self._places)
-        return count * self._scale / max(stop - start, 1)
+    def _kept(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
+        frames = 0
+        for block in blocks:
+            frames += len(block)
+            self._end_sample = round(frames * RATE / self._rate)
+            if self._originals is not self._hops:
+                self._originals.append(block.copy())  # the caller may reuse its block
+            yield block
+
+    def _take(self, span: Span) -> Take:
+        place = span, vowel.TASK.head_samples, self._end_sample
+        original = self._originals.cut(*place)
+        return Take(VOWEL, *self._hops.cut(*place), clipped_share(original.samples[original.span]))
 
 
 class _Loudest:
@@ -110,7 +99,7 @@ class _Loudest:
         self._loudest: list[tuple[float, Floats]] = []
         self._loudest_power = 0.0
 
-    def note(self, hop: Floats) -> None:
+    def add(self, hop: Floats) -> None:
         centred = hop - hop.sum() / len(hop)
         self._recent.append((float(centred @ centred) / len(hop), hop))
         if (power := sum(power for power, _ in self._recent)) > self._loudest_power:

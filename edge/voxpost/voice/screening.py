@@ -1,8 +1,10 @@
-"""The result of screening a vowel, and the plain words that go with each cause."""
+"""The result of screening a take, and the plain words that go with each cause."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
+
+from voxpost.base.arrays import Floats
 
 MEASURES = ("pitch_hz", "cpps_db", "hnr_db", "jitter_percent", "shimmer_percent")
 
@@ -109,3 +111,7 @@ class Screening:
 
     def as_dict(self) -> dict[str, Any]:
         return vars(self) | {"gsts": self.gsts and [list(band) for band in self.gsts]}
+
+
+def gsts_table(bands: Floats) -> tuple[tuple[float, ...], ...]:
+    return tuple(map(tuple, bands.round(5).tolist()))

@@ -11,7 +11,8 @@ import numpy as np
 from voxpost.audio.files import read_mono
 from voxpost.base.arrays import Array, Floats
 from voxpost.voice.recording import screen_blocks
-from voxpost.voice.screener import Screener, Screening
+from voxpost.voice.screener import Screener
+from voxpost.voice.screening import Screening
 from voxpost_tools.parallel import parallel_map
 from voxpost_tools.voice import fitting, hearing, speakers
 from voxpost_tools.voice.dataset import Voice

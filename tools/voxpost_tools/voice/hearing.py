@@ -14,7 +14,7 @@ from voxpost.audio.files import read_mono
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
 from voxpost.direction.beam import delay_and_sum
-from voxpost.voice.recording import AFTER_SAMPLES, BEFORE_SAMPLES
+from voxpost.voice.takes import AFTER_SAMPLES, BEFORE_SAMPLES
 from voxpost_tools import corpus
 from voxpost_tools.simulation import noises
 from voxpost_tools.simulation.rooms import DIRECT_SAMPLE, Room

@@ -109,7 +109,7 @@ def _amend(database: sqlite3.Connection, args: argparse.Namespace) -> None:
         raise VoxpostError(f"result {args.result} is under way; finish or stop its session first")
     with transaction(database):
         before = queries.load_result(database, args.result)
-        amending.describe_person(database, before, person, reassign=args.force)
+        amending.set_person(database, before, person, reassign=args.force)
         if args.discard is not None:
             amending.discard_take(database, args.result, args.discard)
         if args.discard is not None or amending.age_changes_verdict(before, args.age_years):

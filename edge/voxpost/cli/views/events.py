@@ -4,12 +4,13 @@ from typing import Any
 
 from voxpost.cli.console import wrapped
 
-VOWEL_PHASES = {
+PHASES = {
     "start": "a held sound begins",
-    "end": "the vowel ends",
-    "dropped": "that was not a held vowel",
-    "before_prompt": "a vowel that began before the prompt is not counted",
-    "wrong_bearing": "a vowel from another direction is not counted",
+    "end": "the {} ends",
+    "dropped": "that was not a held {}",
+    "before_prompt": "a {} that began before the prompt is not counted",
+    "wrong_bearing": "a {} from another direction is not counted",
+    "no_bearing": "too few microphones work to place that {}, so it is not counted",
 }
 DETAIL_COLUMN = 22
 
@@ -25,8 +26,8 @@ def details(event: dict[str, Any]) -> str:
         case {"event": "direction", "track": track, "azimuth_deg": azimuth_deg}:
             mirrored = ", or its mirror image" if event["front_back_ambiguous"] else ""
             return f"talker {track} at {round(azimuth_deg) % 360} degrees{mirrored}"
-        case {"event": "vowel", "phase": phase}:
-            return VOWEL_PHASES[phase]
+        case {"event": task, "phase": phase}:
+            return PHASES[phase].format(task)
         case {"event": "screening", "verdict": verdict, "probability": probability}:
             odds = "" if probability is None else f" (probability {probability:.2f})"
             return f"{verdict}{odds}: {event['reason']}"

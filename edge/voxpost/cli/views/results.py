@@ -64,7 +64,7 @@ def result_page(result: Record) -> str:
         ("", result["reason"] or "No vowel was recorded.", None),
         ("Probability", _probability(result), None),
         ("Measures", _measures(result), None),
-        *((f"Take {take['number']}", _take(take), None) for take in result["takes"]),
+        *((f"Take {take['number']}", _take_line(take), None) for take in result["takes"]),
     ]
     return "\n".join(labelled(label, text, COLUMN, style) for label, text, style in lines if text)
 
@@ -97,9 +97,11 @@ def _measures(result: Record) -> str:
     return ", ".join(layout.format(result[key]) for key, layout in known.items())
 
 
-def _take(take: Record) -> str:
+def _take_line(take: Record) -> str:
     if take["discarded"]:
         return "discarded"
     if take["verdict"] == "rejected":
         return f"rejected: {take['reason']}"
+    if take["probability"] is None:
+        return f"{take['task']}, {take_quality(take)}"
     return f"probability {take['probability']:.2f}, {take_quality(take)}"

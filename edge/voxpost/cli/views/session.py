@@ -5,7 +5,6 @@ from voxpost.cli.views.terminal import BOLD, GREEN, YELLOW, bar, paragraph
 from voxpost.service.wire import Message
 from voxpost.store.queries import Record
 
-AIM_S = 3.0
 BAR_WIDTH = 24
 KEYS = (
     "At any time, type one of these and press Enter: d discards the last take, d2 discards "
@@ -16,11 +15,13 @@ INSTRUCTIONS = {
     "seat": "Ask the subject to count slowly to five. Press Enter as they begin, and stay quiet.",
     "locate": "Listening: the subject should keep counting...",
     "reopened": "The microphones restarted, so the subject must be found again.",
+    "no_bearing": "Too few microphones work to tell who is speaking. Anyone's voice counts after a "
+    "prompt, so everyone but the subject must stay quiet.",
     "ready": 'Show the subject how: a steady, comfortable "aah" for three seconds. '
     "Nothing counts until you press Enter.",
 }
 NOT_COUNTED = {
-    "dropped": "That was not a steady vowel. Try again.",
+    "dropped": "That was not a steady {}. Try again.",
     "before_prompt": "That began too early, and is not counted. Try again.",
     "wrong_bearing": "That came from another direction than the subject's, and is not counted.",
 }
@@ -30,6 +31,8 @@ ENDINGS = {
     "stopped": "Stopped.",
     "timed_out": "Nothing happened for too long, so the session has ended.",
     "too_many_attempts": "That is enough attempts: let the voice rest.",
+    "no_bearing": "Too few microphones work to tell the subject from anyone else, so the session "
+    "has ended. Run `voxpost doctor`.",
     "service_stopped": "The service has stopped.",
     "not_stored": "The session has ended, because it could not be stored.",
 }
@@ -55,8 +58,8 @@ def session_words(message: Message, step: str) -> tuple[str | None, str | None]:
     match message:
         case {"event": "session"}:
             return _step_words(message)
-        case {"event": "vowel", "phase": phase} if step == "prompt":
-            return NOT_COUNTED.get(phase), YELLOW
+        case {"event": task, "phase": phase} if step == "prompt" and phase in NOT_COUNTED:
+            return NOT_COUNTED[phase].format(task), YELLOW
         case {"event": "state", "state": "running"}:
             return "The device is working.", GREEN
         case {"event": "state" | "error", "reason": reason} if reason:
@@ -64,12 +67,13 @@ def session_words(message: Message, step: str) -> tuple[str | None, str | None]:
     return None, None
 
 
-def vowel_progress(snapshot: Message) -> str:
-    if not (held_s := snapshot["vowel_s"]) or not snapshot["prompted"]:
+def take_progress(status: Message) -> str:
+    snapshot, session = status["pipeline"], status["session"]
+    if not ((held_s := snapshot["vowel_s"]) and snapshot["prompted"] and session):
         return ""
-    advice = "enough, thank you" if held_s >= AIM_S else "keep going"
+    advice = "enough, thank you" if held_s >= session["aim_s"] else "keep going"
     loud = ", but too loud" if "clipped" in snapshot["faults"] else ""
-    return f"  [{bar(held_s / AIM_S, BAR_WIDTH)}] {held_s:.1f} s  {advice}{loud}"
+    return f"  [{bar(held_s / session['aim_s'], BAR_WIDTH)}] {held_s:.1f} s  {advice}{loud}"
 
 
 def _step_words(message: Message) -> tuple[str | None, str | None]:
@@ -83,8 +87,8 @@ def _step_words(message: Message) -> tuple[str | None, str | None]:
         case {"step": "located", "seat_deg": seat_deg}:
             place = f"{round(seat_deg) % 360} degrees"
             return f"The subject is at {place}. Only that direction counts.", GREEN
-        case {"step": "prompt", "vowels": vowels, "wanted": wanted}:
-            return f'Vowel {vowels + 1} of {wanted}: take a breath, and say "aah" now.', BOLD
+        case {"step": "prompt", "instruction": instruction}:
+            return instruction, BOLD
         case {"step": "take", "take": number, "rejection": None}:
             return f"Take {number}: got it ({take_quality(message)}).", GREEN
         case {"step": "take", "take": number, "rejection": reason}:

@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 
 from voxpost.cli.console import printable
-from voxpost.cli.views.session import AIM_S
 from voxpost.cli.views.status import session_in_words, state_in_words, state_style
 from voxpost.cli.views.terminal import BOLD, DIM, GREEN, RED, bar, paint
 from voxpost.service.wire import Message
 
+FULL_BAR_S = 3.0
 FLOOR_DBFS = -90
 METER_CELLS = 20
 # The meters move in steps this large, so that a quiet room sends next to nothing down the link.
@@ -52,20 +52,20 @@ def compass(talkers: list[Message]) -> list[str]:
 
 
 def _panel(status: Message) -> list[tuple[str, str | None]]:
-    heard = status["pipeline"]
+    pipeline = status["pipeline"]
     if status["capture"]["state"] != "running":
         return [("No audio.", RED)]
-    meters = enumerate(zip(heard["levels_dbfs"], heard["faults"], strict=True))
-    held_s = heard["vowel_s"]
-    vowel = f"vowel   [{bar(held_s / AIM_S, METER_CELLS)}]" + f" {held_s:.1f} s" * bool(held_s)
-    talkers = heard["talkers"][-3:]
+    meters = enumerate(zip(pipeline["levels_dbfs"], pipeline["faults"], strict=True))
+    held_s = pipeline["vowel_s"]
+    vowel = f"vowel   [{bar(held_s / FULL_BAR_S, METER_CELLS)}]" + f" {held_s:.1f} s" * bool(held_s)
+    talkers = pipeline["talkers"][-3:]
     places = ", ".join(f"{t['track']} at {round(t['azimuth_deg']) % 360}" for t in talkers)
     session = status["session"] and f"session {session_in_words(status['session'])}"
     return [
         *(_meter(number, level, fault) for number, (level, fault) in meters),
         ("", None),
         (vowel, BOLD if held_s else None),
-        (f"speech  {'yes' if heard['speech'] else 'no'}", None),
+        (f"speech  {'yes' if pipeline['speech'] else 'no'}", None),
         (f"talkers {places or 'none'}", None),
         (session or "", None),
     ]

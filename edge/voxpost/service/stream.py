@@ -1,0 +1,80 @@
+"""The audio path: from capture through the pipeline, to the archive and to subscribers."""
+
+import base64
+import queue
+from collections.abc import Callable
+
+from voxpost.audio.capture import Block, Capture, Gap, Item
+from voxpost.base.timing import RATE
+from voxpost.pipeline import Cancel, Pipeline, Prompt
+from voxpost.pipeline.events import BeamAudio, Event
+from voxpost.service.archive import Archive
+from voxpost.service.hub import Hub
+from voxpost.settings.setup import Setup
+
+
+class LiveStream:
+    """One thread calls `process`. `command` and `replace_pipeline` are for any other."""
+
+    def __init__(self, setup: Setup, hub: Hub) -> None:
+        microphone = setup.settings.microphone
+        self.pipeline = setup.new_pipeline()
+        self.capture = Capture(setup.board, microphone.device, microphone.clock_tolerance_percent)
+        self.archive = Archive(setup.settings.archive)
+        self.snapshot = self.pipeline.snapshot()
+        #: The card's opening that the last block came from.
+        self.opening = 0
+        self._hub, self._unattended = hub, setup.settings.screening.unattended
+        self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._after_gap = False
+        self._samples_before_pipeline = 0
+
+    def command(self, command: Prompt | Cancel) -> None:
+        now = self.capture.sample_now
+        self._jobs.put(lambda: self.pipeline.command(command, now - self._samples_before_pipeline))
+
+    def replace_pipeline(self, pipeline: Pipeline) -> None:
+        self._jobs.put(lambda: self._swap(pipeline))
+
+    def process(self, item: Item, *, in_session: bool) -> list[Event]:
+        """The events, with their takes not yet scored."""
+        while not self._jobs.empty():
+            self._jobs.get()()
+        if isinstance(item, Gap):
+            self._after_gap = True
+            return self.pipeline.gap(item.lost_samples)
+        if not isinstance(item, Block):
+            return []
+        self.opening = item.opening
+        self._publish_audio(item)
+        return self._feed(item, in_session) if item.trusted else []
+
+    def _feed(self, block: Block, in_session: bool) -> list[Event]:
+        # A subject's voice must not be kept under no name, where `forget` could not find it.
+        private = in_session or self.pipeline.interrupted
+        self.pipeline.screen_all = self._unattended and not private
+        self.pipeline.want_beam = self.archive.wants_audio(self.capture.backlog_s) and not private
+        events = self.pipeline.capture(block.microphones)
+        for event in events:
+            if isinstance(event, BeamAudio):
+                self.archive.add(event)
+        return [event for event in events if not isinstance(event, BeamAudio)]
+
+    def _publish_audio(self, block: Block) -> None:
+        if self._hub.wants("audio"):
+            message = {
+                "event": "audio",
+                "after_gap": self._after_gap,
+                "trusted": block.trusted,
+                "opening": block.opening,
+                "channels": block.channels.shape[1],
+                "samples": base64.b64encode(block.channels.astype("<f4").tobytes()).decode(),
+            }
+            self._hub.publish("audio", message)
+        self._after_gap = False
+
+    def _swap(self, pipeline: Pipeline) -> None:
+        # The new one starts at the old one's time, so that the events' times keep rising.
+        pipeline.gap(round(self.pipeline.time_s * RATE))
+        self._samples_before_pipeline += self.pipeline.fed_samples
+        self.pipeline = pipeline

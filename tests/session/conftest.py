@@ -1,0 +1,1 @@
+from tests.session.clinic import clinic  # noqa: F401
