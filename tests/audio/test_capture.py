@@ -5,6 +5,7 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
+from tests.support.microphone import wait_until
 from voxpost.audio import capture as capture_module
 from voxpost.audio.boards import board_names, load_board
 from voxpost.audio.capture import Block, Capture, CaptureStatus, Gap
@@ -132,12 +133,14 @@ def test_an_overrun_is_counted_and_marked(fake_microphone):
 
 def test_a_reader_that_falls_behind_costs_one_gap_and_bounded_memory(fake_microphone, monkeypatch):
     monkeypatch.setattr(capture_module, "BACKLOG_S", 1.0)
-    microphone = fake_microphone(speed=8)
+    microphone = fake_microphone(speed=30)
     with capturing(microphone, clock_tolerance_percent=np.inf) as (capture, items):
-        first(items, Block)
-        time.sleep(1)
-        assert capture.backlog_s < 1.5
-        assert first(items, Gap).cause == "overrun"
+
+        def read_one_and_find_a_gap():  # `wait_until` polls far more slowly than the card delivers
+            assert capture.backlog_s < 1.5
+            return isinstance(item := next(items), Gap) and item
+
+        assert wait_until(read_one_and_find_a_gap).cause == "overrun"
 
 
 def test_audio_on_a_wrong_clock_is_not_trusted(fake_microphone):

@@ -91,8 +91,8 @@ def test_from_installing_to_a_stored_result_through_faults_and_back_out(root, fa
 
         # With no card it waits, and outlives its watchdog's timeout.
         wait_until(lambda: unit("StatusText").startswith("no_card: the ReSpeaker"))
-        pid = unit("MainPID")
-        run("sleep 5")
+        pid, first_feed_us = unit("MainPID"), int(unit("WatchdogTimestampMonotonic"))
+        wait_until(lambda: int(unit("WatchdogTimestampMonotonic")) > first_feed_us + 5e6)
         assert unit("MainPID") == pid
         assert run(f"stat -c %U /proc/{pid}") == "voxpost"
 

@@ -3,7 +3,6 @@ import random
 import socket
 import subprocess
 import sys
-import time
 from contextlib import ExitStack, suppress
 
 import pytest
@@ -117,6 +116,11 @@ def test_a_long_request_is_refused_at_the_limit(hub):
     assert Client().request("echo", notes="x" * 65_000)
 
 
+def answers():
+    with suppress(VoxpostError):
+        return service_status(30)
+
+
 def test_clients_past_the_limit_are_refused_until_the_silent_ones_time_out(hub, monkeypatch):
     monkeypatch.setattr(wire, "REQUEST_TIMEOUT_S", 3)
     with ExitStack() as stack:
@@ -124,8 +128,7 @@ def test_clients_past_the_limit_are_refused_until_the_silent_ones_time_out(hub, 
         with pytest.raises(VoxpostError, match="limit of 32 clients"):
             Client().status()
         assert all(connection.recv(1) == b"" for connection in silent)
-        time.sleep(0.1)
-        assert service_status(30)
+        wait_until(answers)
 
 
 def test_a_frozen_service_is_reported_not_waited_for():

@@ -5,7 +5,7 @@ import pytest
 from tests.support.microphone import wait_until
 from voxpost.audio.boards import load_board
 from voxpost.service.leds import CUE_COLOURS, DARK, FAULT, TALKER, Display, apa102_frame
-from voxpost.service.panel import Panel
+from voxpost.service.panel import MIN_PRESS_INTERVAL_S, TICK_S, Panel
 from voxpost.settings.schema import PanelSettings
 
 RING = load_board("respeaker-6mic").panel
@@ -72,10 +72,12 @@ def test_a_held_button_is_one_press_and_outlives_failed_leds(hardware):
     hardware.spi.writebytes = lambda _: 1 / 0
     with Panel(RING, PanelSettings(), presses.release) as panel:
         wait_until(lambda: panel.status["leds"] != "on")
-        assert not presses.acquire(timeout=0.3)
+        hardware.wait_for_samples(26, 1)
+        assert not presses.acquire(blocking=False)
         hardware.pin(26).drive_low()
         assert presses.acquire(timeout=30)
-        assert not presses.acquire(timeout=1.2)
+        hardware.wait_for_samples(26, 2 + MIN_PRESS_INTERVAL_S / TICK_S)
+        assert not presses.acquire(blocking=False)
 
 
 def test_without_the_hardware_the_panel_says_why(tmp_path, monkeypatch):

@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 from tests.support.microphone import wait_until
-from tests.support.service import ANY_CLOCK, UNATTENDED, next_event, rows
+from tests.support.service import ANY_CLOCK, UNATTENDED, next_event, rows, wait_for_audio
 from tests.support.sounds import held_vowel, quiet, talk
 from voxpost.base.errors import VoxpostError
 from voxpost.service.worker import HOUSEKEEPING_S
@@ -51,19 +51,19 @@ def test_events_flow_again_soon_after_each_unplug(fake_microphone, start_service
         for _ in range(UNPLUGS):
             microphone.unplug()
             next_event(events, "state", state="no_card")
-            time.sleep(rng.uniform(0, 0.7))
+            time.sleep(rng.uniform(0, 0.7))  # so that it returns at any point of the retry cycle
             microphone.plug(index=rng.randrange(4))
             plugged_s = time.monotonic()
-            next_event(events, "gap")
+            gap = next_event(events, "gap")
             to_gap_s.append(time.monotonic() - plugged_s)
-            next_event(events, "direction")
-            to_bearing_s.append(time.monotonic() - plugged_s)
+            # By the stream's clock, which a busy machine does not slow.
+            bearing_s = next_event(events, "direction")["time_s"] - gap["time_s"] - gap["lost_s"]
+            to_bearing_s.append(to_gap_s[-1] + bearing_s)
     print(
         f"{UNPLUGS} unplugs; slowest event {max(to_gap_s):.2f} s, bearing {max(to_bearing_s):.2f} s"
     )
     wait_until(lambda: descriptors(service) <= before)
-    # A busy CI machine is no place to hold a time limit.
-    assert max(to_bearing_s) < (3 if FULL else 30)
+    assert max(to_bearing_s) < 3
 
 
 def test_kills_lose_no_announced_result(fake_microphone, start_service):
@@ -102,8 +102,7 @@ def test_a_long_replay_takes_no_more_memory_or_descriptors(fake_microphone, star
     service = start_service(ANY_CLOCK + UNATTENDED)
 
     def after(audio_s):
-        while service.client.status()["pipeline"]["time_s"] < audio_s:
-            time.sleep(0.25)
+        wait_until(lambda: service.client.status()["pipeline"]["time_s"] >= audio_s, audio_s, 0.25)
         return resident_mib(service), descriptors(service)
 
     (early_mib, early_count), (late_mib, late_count) = after(WARM_UP_S), after(REPLAY_S)
@@ -137,7 +136,7 @@ def test_an_idle_service_writes_nothing_and_no_thread_spins(
         return np.array([service.figure("io", "write_bytes"), service.figure("io", "wchar"), cpu_s])
 
     before = counters()
-    time.sleep(IDLE_S)
+    time.sleep(IDLE_S)  # the period that is measured; polling would add to the counters
     to_disk, written, cpu_s = counters() - before
     threads = service.figure("status", "Threads")
     print(
@@ -146,7 +145,7 @@ def test_an_idle_service_writes_nothing_and_no_thread_spins(
     )
     assert max(to_disk, written) < 2**20 * IDLE_S / 3600
     assert cpu_s < 0.1 * IDLE_S
-    assert threads <= 5  # the pipeline, capture, the desk, the socket and the panel
+    assert threads <= 5  # the pipeline, capture, the store, the socket and the panel
 
 
 @pytest.mark.skipif(not FULL, reason="takes minutes of real time")
@@ -164,7 +163,7 @@ def test_the_memory_that_a_vowel_takes_is_given_back(
     for seconds in (4, 20, 30):
         microphone.play(held_vowel(board, seconds=seconds))
         microphone.wait_until_played()
-        time.sleep(HOUSEKEEPING_S + 1)
+        wait_for_audio(service.client, HOUSEKEEPING_S + 1)
         after_mib, peak_mib = resident_mib(service), service.figure("status", "VmHWM") / 1024
         print(f"{board}, {seconds} s vowel: peak {peak_mib:.1f} MiB, then {after_mib:.1f}")
         assert after_mib < 80

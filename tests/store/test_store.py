@@ -1,9 +1,9 @@
 import sqlite3
 import subprocess
 import sys
-import threading
 import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -50,15 +50,14 @@ def test_reading_an_empty_store_creates_nothing():
     assert not list(state_folder().iterdir())
 
 
-def test_a_command_waits_for_whoever_is_creating_the_database():
+def test_a_command_waits_for_whoever_is_creating_the_database(monkeypatch):
     create_database(database_path())
-    with closing(sqlite3.connect(database_path(), check_same_thread=False)) as first:
+    with closing(sqlite3.connect(database_path())) as first:
         first.execute("BEGIN IMMEDIATE")
-        (finishing := threading.Timer(0.3, first.rollback)).start()
-        try:
-            assert subjects() == []
-        finally:
-            finishing.join()
+        clock = SimpleNamespace(monotonic=time.monotonic, sleep=lambda _: first.rollback())
+        monkeypatch.setattr("voxpost.store.database.time", clock)
+        assert subjects() == []
+        assert not first.in_transaction
 
 
 def test_each_commit_is_synced_and_a_reader_does_not_block_it(opened):
