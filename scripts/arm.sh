@@ -9,7 +9,7 @@ ARCH=$1 JOB=$2
 shift 2
 CACHE=$PWD/.cache/$ARCH
 ROOT=$CACHE/root SITE=$CACHE/site
-LIBRARIES=(cffi soundfile tqdm pytest pytest-xdist)
+LIBRARIES=(cffi soundfile tomli-w tqdm packaging pytest pytest-xdist)
 case $ARCH in
 arm64)
     TRIPLET=aarch64-linux-gnu MACHINE=aarch64 QEMU=qemu-aarch64 CPU=cortex-a53
@@ -19,7 +19,7 @@ arm64)
 armhf)
     TRIPLET=arm-linux-gnueabihf MACHINE=armv7l QEMU=qemu-arm CPU=cortex-a7
     DEBS=,python3-cffi,python3-numpy,python3-scipy,python3-soundfile
-    LIBRARIES=(tqdm pytest pytest-xdist)
+    LIBRARIES=(tomli-w tqdm packaging pytest pytest-xdist)
     ;;
 *) fail "there is no ARM system called $ARCH; choose arm64 or armhf" ;;
 esac

@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -61,6 +62,29 @@ def test_a_killed_worker_ends_the_batch_with_a_message(monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1})
     with pytest.raises(VoxpostError, match="a worker was killed"):
         run_batch([str(number) for number in range(40)], job, str, as_json=True)
+
+
+STALLED_BATCH = """
+import os, signal
+from voxpost.cli.batch import run_batch
+os.sched_getaffinity = lambda _: {0, 1}
+job = lambda path: {} if path.name == "a" else signal.pause()
+try:
+    run_batch(list("a" + 999 * "b"), job, str, as_json=True)
+except KeyboardInterrupt:
+    pass
+"""
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_batch_ends_its_workers_quietly(ending):
+    pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", STALLED_BATCH], **pipes) as batch:
+        assert batch.stdout.readline()
+        batch.send_signal(ending)
+        # The pipes close only once every worker has gone.
+        assert batch.communicate(timeout=60) == (b"", b"")
 
 
 def size_of(path):

@@ -20,6 +20,7 @@ from voxpost.audio.boards import load_board
 from voxpost.audio.files import read_mono
 from voxpost.audio.geometry import MicrophoneArray
 from voxpost.base.resources import data_path
+from voxpost.base.textfiles import read_toml, toml_text
 from voxpost.base.timing import RATE
 from voxpost.inference.model import Network
 from voxpost.kernels import native
@@ -128,7 +129,7 @@ def test_a_fixture_keeps_the_calibration_that_it_was_recorded_under(site_only):
 def test_a_fixture_that_expects_nothing_does_not_pass(site_only):
     add_fixture("chair", talk())
     truth = paths.fixtures_folder() / "chair.toml"
-    truth.write_text(truth.read_text().split("[[sounds]]")[0] + "sounds = []\n")
+    truth.write_text(toml_text(read_toml(truth) | {"sounds": []}))
     assert "nothing to check" in selftest()["site chair"]["detail"]
 
 

@@ -78,9 +78,10 @@ def next_event(subscription, name, timeout_s=60, **fields):
 
 def wait_for_audio(client, seconds):
     """Until the pipeline has processed what is captured now, and this much more."""
-    status = client.status()
-    until_s = status["pipeline"]["time_s"] + status["capture"]["backlog_s"] + seconds
-    wait_until(lambda: client.status()["pipeline"]["time_s"] > until_s, 60 + seconds)
+    with client.subscribe("snapshots") as snapshots:
+        status = next_event(snapshots, "snapshot")
+        until_s = status["pipeline"]["time_s"] + status["capture"]["backlog_s"] + seconds
+        wait_until(lambda: next_event(snapshots, "snapshot")["pipeline"]["time_s"] > until_s, 60, 0)
 
 
 def rows(query, *parameters):

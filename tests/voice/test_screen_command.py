@@ -93,6 +93,7 @@ def test_memory_does_not_grow_with_length(screener):
         tracemalloc.stop()
         return peak
 
+    peak_bytes(3)  # loads the models
     assert peak_bytes(180) < 1.2 * peak_bytes(45)
 
 

@@ -1,4 +1,4 @@
-"""Reading the text files that people edit by hand."""
+"""The text files that people edit by hand."""
 
 import tomllib
 from pathlib import Path
@@ -31,6 +31,12 @@ def read_toml(path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         advice = VALUE_ADVICE if str(error).startswith("Invalid value") else ""
         raise VoxpostError(f"{path}: is not valid TOML: {error}{advice}") from error
+
+
+def toml_text(table: dict[str, Any]) -> str:
+    import tomli_w  # most commands only read
+
+    return tomli_w.dumps(table)
 
 
 def _lower_keys(table: dict[str, Any], path: Path) -> dict[str, Any]:

@@ -3,7 +3,9 @@
 import os
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -19,7 +21,7 @@ AUDIO_SUFFIXES = (
     ".oga", ".ogg", ".opus", ".rf64", ".w64", ".wav", ".wave", ".webm", ".wma",
 )  # fmt: skip
 FILES_PER_WORKER = 8  # with fewer, starting a process costs more than it saves
-WATCH_WORKERS_S = 0.5
+QUEUED_FILES = 256
 
 _worker_job: Job
 
@@ -68,21 +70,24 @@ def _outcomes(files: list[str], job: Job) -> Iterator[Record | str]:
 
 def _pooled_outcomes(files: list[str], job: Job, workers: int) -> Iterator[Record | str]:
     import multiprocessing
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
-    others = set(multiprocessing.active_children())
     # Forked workers inherit the job and its loaded models, so nothing has to be pickled.
-    with multiprocessing.get_context("fork").Pool(workers, _start_worker, (job,)) as pool:
-        started = set(multiprocessing.active_children()) - others
-        outcomes, done = pool.imap(_attempt_in_worker, files), 0
-        while done < len(files):
-            try:
-                yield outcomes.next(WATCH_WORKERS_S)
-                done += 1
-            except multiprocessing.TimeoutError:
-                # The pool would wait for ever for a dead worker's file.
-                if not all(worker.is_alive() for worker in started):
-                    fault = "a worker was killed, perhaps for lack of memory"
-                    raise VoxpostError(f"{files[done]}: stopped here: {fault}") from None
+    context, others = multiprocessing.get_context("fork"), set(multiprocessing.active_children())
+    with ProcessPoolExecutor(workers, context, _start_worker, (job,)) as pool:
+        futures = (pool.submit(_attempt_in_worker, name) for name in files)
+        queued = deque(islice(futures, QUEUED_FILES))
+        try:
+            for name in files:  # noqa: B007 - the message below names it
+                queued.extend(islice(futures, 1))
+                yield queued.popleft().result()
+        except BrokenProcessPool:
+            fault = "a worker was killed, perhaps for lack of memory"
+            raise VoxpostError(f"{name}: stopped here: {fault}") from None
+        finally:
+            # After Ctrl-C or a closed pipe, the pool would first finish every queued file.
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.kill()
 
 
 def _attempt(job: Job, name: str) -> Record | str:

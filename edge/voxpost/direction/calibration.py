@@ -1,13 +1,13 @@
 """How the board sits in the room: an offset, and whether its angles run the other way."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from voxpost.audio.geometry import MicrophoneArray, degrees_apart, turn_deg
 from voxpost.base.errors import VoxpostError
 from voxpost.base.outputs import new_file
-from voxpost.base.textfiles import read_toml
+from voxpost.base.textfiles import read_toml, toml_text
 from voxpost.direction.geometry import Layout
 
 FORMAT_VERSION = 1
@@ -65,7 +65,7 @@ def fit_calibration(
         marked - unturned.to_room(heard)
         for heard, marked in zip(heard_deg, marked_deg, strict=True)
     )
-    offset_deg = round(first + turn_deg(second, first) / 2, 1) % 360
+    offset_deg = round((first + turn_deg(second, first) / 2) % 360, 1) % 360
     return Calibration(offset_deg, unturned.mirror), abs(disagreement) / 2
 
 
@@ -85,9 +85,6 @@ def load_calibration(path: Path) -> Calibration:
 
 def save_calibration(path: Path, calibration: Calibration) -> None:
     """Replaces the last calibration, in one step."""
+    table = {"format": FORMAT_VERSION, **asdict(calibration)}
     with new_file(path, overwrite=True) as draft:
-        draft.write_text(
-            f"format = {FORMAT_VERSION}\noffset_deg = {calibration.offset_deg:.1f}\n"
-            f"mirror = {str(calibration.mirror).lower()}\n",
-            encoding="utf-8",
-        )
+        draft.write_text(toml_text(table), encoding="utf-8")

@@ -1,10 +1,10 @@
 """Writing the installer's choices into the settings file, and leaving the rest of it alone."""
 
-import json
 import re
 import tomllib
 
 from voxpost.base.errors import VoxpostError
+from voxpost.base.textfiles import toml_text
 
 Changes = dict[tuple[str, str], str | bool | None]
 
@@ -25,7 +25,7 @@ def _with_change(text: str, section: str, key: str, value: str | bool | None) ->
     is_set = re.compile(rf"^[ \t]*{key}[ \t]*=.*$", flags)
     if value is None:
         return is_set.sub(lambda line: f"# {line[0]}", text)
-    line = f"{key} = {json.dumps(value, ensure_ascii=False)}"
+    line = toml_text({key: value}).rstrip()
     if old := is_set.search(text) or re.search(rf"^# {key} =.*$", text, flags):
         return text[: old.start()] + line + text[old.end() :]
     if header := re.search(rf"^[ \t]*\[{section}\].*$", text, flags):

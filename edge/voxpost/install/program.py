@@ -14,9 +14,11 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from packaging.requirements import Requirement
+
 import voxpost
 from voxpost.base.errors import VoxpostError
-from voxpost.install.steps import Step
+from voxpost.install.steps import Step, output_of
 from voxpost.install.target import Target
 
 PREFIX = Path("/opt/voxpost")
@@ -33,8 +35,6 @@ from voxpost.cli.main import main
 
 sys.exit(main())
 """
-# The system's packages give lgpio, and numpy on 32-bit systems.
-VENV_CONFIG = f"home = {SYSTEM_PYTHON.parent}\ninclude-system-site-packages = true\n"
 
 
 def program_steps(target: Target) -> Iterator[Step]:
@@ -60,7 +60,7 @@ def _require_usable(target: Target) -> None:
     prefix = target / PREFIX
     if not importlib.util.find_spec("alsaaudio"):
         raise VoxpostError("the service needs pyalsaaudio: install voxpost[device], then run this")
-    if target.is_this_system and not SYSTEM_PYTHON.exists():
+    if not SYSTEM_PYTHON.exists():
         raise VoxpostError(f"{SYSTEM_PYTHON} is missing; install Voxpost with the system's python3")
     if prefix.exists() and not (prefix / STAMP).is_file():
         raise VoxpostError(f"{prefix}: was not made by this command; move it, or install from it")
@@ -89,14 +89,13 @@ def _dependencies(
     name: str, found: dict[str, importlib.metadata.Distribution]
 ) -> dict[str, importlib.metadata.Distribution]:
     """Of what `name` and its extra `device` ask for, whatever is installed."""
-    for requirement in importlib.metadata.requires(name) or ():
-        if "extra ==" in requirement and not re.search(r"extra == .device.", requirement):
+    for requirement in map(Requirement, importlib.metadata.requires(name) or ()):
+        if requirement.marker and not requirement.marker.evaluate({"extra": "device"}):
             continue
-        wanted = re.split(r"[^\w.-]", requirement, maxsplit=1)[0]
-        installed = next(iter(importlib.metadata.distributions(name=wanted)), None)
+        installed = next(iter(importlib.metadata.distributions(name=requirement.name)), None)
         if installed and installed.name not in found:
             found[installed.name] = installed
-            _dependencies(wanted, found)
+            _dependencies(requirement.name, found)
     return found
 
 
@@ -123,9 +122,11 @@ def _copy(files: dict[Path, Path], prefix: Path, stamp: str) -> None:
 
 
 def _make_environment(prefix: Path) -> None:
+    # By the system's Python, which the service can see. Its packages give lgpio, and 32-bit numpy.
+    options = "--without-pip", "--system-site-packages"
+    output_of(str(SYSTEM_PYTHON), "-I", "-m", "venv", *options, str(prefix))
     launcher = prefix / LAUNCHER.relative_to(PREFIX)
-    launcher.parent.mkdir()
-    launcher.with_name("python").symlink_to(SYSTEM_PYTHON)
+    for script in launcher.parent.glob("[Aa]ctivate*"):  # they name the draft's folder
+        script.unlink()
     launcher.write_text(LAUNCHER_TEXT)
     launcher.chmod(0o755)
-    (prefix / "pyvenv.cfg").write_text(VENV_CONFIG)

@@ -3,10 +3,9 @@
 A fixture is NAME.flac, of the microphones alone, beside NAME.toml. The TOML is also an array file.
 """
 
-import json
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from voxpost.audio.files import AudioFile
 from voxpost.audio.geometry import MicrophoneArray, degrees_apart, load_array
@@ -15,7 +14,7 @@ from voxpost.base.arrays import Floats
 from voxpost.base.errors import VoxpostError
 from voxpost.base.outputs import new_file
 from voxpost.base.schemas import from_table
-from voxpost.base.textfiles import read_toml
+from voxpost.base.textfiles import read_toml, toml_text
 from voxpost.base.timing import RATE
 from voxpost.direction.calibration import Calibration
 from voxpost.pipeline import Pipeline, PipelineOptions
@@ -142,18 +141,13 @@ def compare(truth: Truth, events: list[Event]) -> list[Finding]:
 
 
 def _as_toml(fixture: Fixture) -> str:
-    head = {**asdict(fixture.truth), "microphones": fixture.array.positions_m.tolist()}
-    recording, sounds = head.pop("recording"), head.pop("sounds")
-    tables = [("", head), *(("\n[[sounds]]\n", sound) for sound in sounds)]
-    if fixture.truth.recording != Recording():
-        tables.append(("\n[recording]\n", recording))
-    return "".join(heading + _toml_lines(table) for heading, table in tables)
-
-
-def _toml_lines(table: dict[str, Any]) -> str:
-    """JSON's strings, numbers and lists are TOML's too."""
-    given = {key: value for key, value in table.items() if value is not None}
-    return "".join(f"{key} = {json.dumps(v, ensure_ascii=False)}\n" for key, v in given.items())
+    # TOML has no null, so what is None is left out.
+    truth = asdict(
+        fixture.truth, dict_factory=lambda items: {k: v for k, v in items if v is not None}
+    )
+    if fixture.truth.recording == Recording():
+        del truth["recording"]
+    return toml_text(truth | {"microphones": fixture.array.positions_m.tolist()})
 
 
 def _finding(sound: Sound, events: list[Event]) -> Finding:
