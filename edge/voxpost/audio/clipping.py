@@ -6,7 +6,7 @@ from voxpost.base.arrays import Floats
 
 FULL_SCALE = 0.999
 FLAT_TOP_TOLERANCE = 5e-4  # of the range from the lowest sample to the highest
-HISTOGRAM_SAMPLES = 1 << 14
+HISTOGRAM_SAMPLES = 1 << 16
 PEAK_RANK = 500  # the peak is the highest sample in so many, which ignores a click
 PILE_RATIO = 3.0  # a sine's is 2.8
 
