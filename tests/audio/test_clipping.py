@@ -27,6 +27,12 @@ def test_it_shows_after_a_change_of_gain():
     assert 0.04 < clipped_share(0.2 * clipped(sounds.vowel(), 0.1)) <= 0.1
 
 
+def test_a_click_above_the_flat_tops_does_not_hide_them():
+    samples = 0.2 * clipped(sounds.vowel(), 0.1)
+    samples[5000:5002] = 0.3, -0.3
+    assert 0.04 < clipped_share(samples) <= 0.1
+
+
 def test_heavy_clipping_shows_after_resampling():
     wide = clipped(resample(sounds.vowel(), RATE, 48000), 0.4)
     assert clipped_share(0.2 * resample(wide, 48000, RATE)) == pytest.approx(0.4, abs=0.15)

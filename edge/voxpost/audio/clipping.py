@@ -5,9 +5,9 @@ import numpy as np
 from voxpost.base.arrays import Floats
 
 FULL_SCALE = 0.999
-FLAT_TOP_TOLERANCE = 5e-4  # of the range from the lowest sample to the highest
-HISTOGRAM_SAMPLES = 1 << 16
-PEAK_RANK = 500  # the peak is the highest sample in so many, which ignores a click
+FLAT_TOP_TOLERANCE = 5e-4  # of the range between the two peaks
+PEAK_RANK = 500  # a peak is the most extreme sample in so many, which ignores a click
+MOST_SORTED_SAMPLES = 1 << 16
 PILE_RATIO = 3.0  # a sine's is 2.8
 
 
@@ -18,29 +18,26 @@ def is_full_scale(peak: float) -> bool:
 
 def clipped_share(samples: Floats) -> float:
     """The share of one channel's samples that were clipped, whatever the gain was afterwards."""
-    low, high = float(samples.min(initial=np.inf)), float(samples.max(initial=-np.inf))
-    if not high > low:
+    ordered = np.sort(samples[:: len(samples) // MOST_SORTED_SAMPLES + 1])
+    if not len(ordered) or ordered[0] == ordered[-1]:
         return 0.0
-    margin = FLAT_TOP_TOLERANCE * (high - low)
-    extreme = (samples >= high - margin) | (samples <= low + margin)
-    clipped = extreme & np.roll(extreme, 1)
-    if is_full_scale(max(-low, high)):
+    low, high = ordered[len(ordered) // PEAK_RANK], ordered[-1 - len(ordered) // PEAK_RANK]
+    from_middle, half_range = np.abs(samples - (high + low) / 2), (high - low) / 2
+    at_peak = np.abs(from_middle - half_range) < 2 * FLAT_TOP_TOLERANCE * half_range
+    clipped = np.concatenate([[False], at_peak[1:] & at_peak[:-1]])
+    if is_full_scale(max(-ordered[0], ordered[-1])):
         clipped |= np.abs(samples) >= FULL_SCALE
-    return max(np.count_nonzero(clipped) / len(samples), _piled_share(samples))
+    return max(np.count_nonzero(clipped) / len(samples), _piled_share(ordered, low, high))
 
 
-def _piled_share(samples: Floats) -> float:
-    """Resampling ripples flat tops, but the samples still pile up near both peaks."""
-    ordered = np.sort(samples[:: len(samples) // HISTOGRAM_SAMPLES + 1])
-    ordered = ordered - ordered.mean()
-    piles = [_pile(side) for side in (ordered, -ordered[::-1])]
-    if all(top > PILE_RATIO * max(middle, 1) for top, middle in piles):
-        return sum(top for top, _ in piles) / len(ordered)
+def _piled_share(ordered: Floats, low: float, high: float) -> float:
+    """Resampling ripples flat tops, but the samples still pile up near both peaks.
+
+    A pile is the top fifth of the amplitude, compared with the fifth around its half.
+    """
+    mean, fifths = ordered.mean(), np.array([0.4, 0.6, 0.8], ordered.dtype)
+    below = ordered.searchsorted(mean + fifths * (low - mean))
+    above = len(ordered) - ordered.searchsorted(mean + fifths * (high - mean))
+    if all(beyond[2] > PILE_RATIO * max(beyond[0] - beyond[1], 1) for beyond in (below, above)):
+        return float(below[2] + above[2]) / len(ordered)
     return 0.0
-
-
-def _pile(ordered: Floats) -> tuple[int, int]:
-    """How many samples lie in the top fifth of the amplitude, and in the fifth around its half."""
-    peak = ordered[-1 - len(ordered) // PEAK_RANK]
-    low, high, top = ordered.searchsorted(peak * np.array([0.4, 0.6, 0.8], ordered.dtype))
-    return int(len(ordered) - top), int(high - low)

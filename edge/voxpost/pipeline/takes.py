@@ -139,7 +139,7 @@ class TakeCapture:
     def _take(self, span: Span, bearing: Bearing | None, stream_end: int) -> Take:
         """Through the microphones that worked throughout and clipped least."""
         raw = self._buffer.cut(span, self._tasks[self.task].head_samples, stream_end)
-        clipped = np.array([clipped_share(channel) for channel in raw.samples[raw.span].T])
+        clipped = np.array([clipped_share(row) for row in raw.samples[raw.span].T.copy()])
         clipped[self._unusable_until > span.start_sample] = 1
         microphones = clipped <= max(clipped.min(), NEGLIGIBLE_CLIPPED_SHARE)
         first, last = span.start_sample - GAP_MARGIN_SAMPLES, span.end_sample + GAP_MARGIN_SAMPLES
