@@ -5,7 +5,7 @@ from tests.support.scenes import BOARD, VOWEL, named, new_pipeline, scene
 from voxpost.audio.boards import load_board
 from voxpost.audio.geometry import degrees_apart
 from voxpost.base.errors import VoxpostError
-from voxpost.base.timing import RATE
+from voxpost.base.timing import HOP_S, RATE
 from voxpost.direction.stage import DirectionOptions
 from voxpost.pipeline import Cancel, Pipeline, PipelineOptions, Prompt
 from voxpost.selftest.fixtures import Sound
@@ -88,6 +88,21 @@ def test_a_vowel_from_an_excluded_sector_is_not_the_subjects(sector, phase):
     assert len(named("screening", events)) == (phase == "end")
 
 
+@pytest.mark.native
+@pytest.mark.parametrize("pause_s", [0.1, 0.6])
+@pytest.mark.parametrize("excluded_first", [True, False])
+def test_the_beam_marks_all_of_an_excluded_talkers_audio(pause_s, excluded_first):
+    turns = [(1, 3.5), (3.5 + pause_s, 6)][:: 1 if excluded_first else -1]
+    unwanted, wanted = Sound("talker", "", *turns[0], 200), Sound("talker", "", *turns[1], 60)
+    options = PipelineOptions(direction=DirectionOptions(excluded_sectors_deg=((170, 230),)))
+    pipeline = Pipeline(load_board(BOARD).array, options)
+    pipeline.want_beam = True
+    beams = named("beam", pipeline.replay([scene(unwanted, wanted)]))
+    clear_s = np.array([beam.time_s for beam in beams if not beam.excluded])
+    assert not any((clear_s > unwanted.start_s) & (clear_s < unwanted.end_s))
+    assert sum((clear_s > wanted.start_s) & (clear_s < wanted.end_s)) * HOP_S > 1.3
+
+
 def test_a_command_waits_for_its_sample():
     pipeline, again = new_pipeline(screen_all=False), Sound("vowel", "again", 3.5, 4.5, 160)
     pipeline.command(Prompt(), sample=3 * RATE)
@@ -109,7 +124,7 @@ def test_a_prompt_for_an_unknown_task_is_refused():
 
 
 def test_a_take_can_be_scored_later_by_another_pipeline():
-    captured = new_pipeline().capture(scene())
+    captured = new_pipeline().feed_unscored(scene())
     assert [event.name for event in captured[-2:]] == ["vowel", "take"]
     assert list(map(new_pipeline().score, captured)) == new_pipeline().feed(scene())
 

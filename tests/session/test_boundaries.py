@@ -16,18 +16,19 @@ from voxpost.service.archive import Archive
 pytestmark = pytest.mark.native
 
 PAIR, ONE_DEAD = "respeaker-2mic-v2", [1, 0]
+CLICK = np.full((1, 4), 0.02)
 
 
 @pytest.fixture
 def catch_up(monkeypatch):
-    """The pipeline stalls at the first loud block, while capture goes on, until this is called."""
-    released, capture = threading.Event(), Pipeline.capture
+    """The pipeline stalls at a click, while capture goes on, until this is called."""
+    released, feed = threading.Event(), Pipeline.feed_unscored
 
     def stalling(pipeline, block):
         assert np.abs(block).max() < 0.01 or released.wait(60)
-        return capture(pipeline, block)
+        return feed(pipeline, block)
 
-    monkeypatch.setattr(Pipeline, "capture", stalling)
+    monkeypatch.setattr(Pipeline, "feed_unscored", stalling)
     yield released.set
     released.set()
 
@@ -54,7 +55,7 @@ def test_under_backlog_a_vowel_from_before_its_prompt_does_not_count(clinic, cat
     clinic = clinic()
     clinic.ask("start", paced=True, seat_deg=SUBJECT_DEG)
     clinic.until("ready")
-    clinic.microphone.play(held_vowel(seconds=2.5))
+    clinic.microphone.play(np.concatenate([CLICK, held_vowel(seconds=2.5)]))
     clinic.microphone.wait_until_played()
     clinic.ask("next")
     catch_up()
@@ -66,9 +67,10 @@ def test_under_backlog_a_vowel_from_an_ended_session_is_no_bystanders(clinic, ca
     clinic = clinic(settings=UNATTENDED)
     clinic.ask("start", subject="S-1", paced=True, seat_deg=SUBJECT_DEG)
     clinic.until("ready")
-    clinic.microphone.play(vowel())
+    clinic.microphone.play(np.concatenate([CLICK, vowel()]))
     clinic.microphone.wait_until_played()
     clinic.ask("stop")
+    clinic.client.request("reload_calibration")
     catch_up()
     next_event(clinic.events, "vowel", phase="end")
     wait_for_audio(clinic.client, 1)

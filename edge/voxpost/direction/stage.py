@@ -1,7 +1,7 @@
 """The direction stage: hops of samples in; talkers, their bearings and a beam out."""
 
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -73,7 +73,7 @@ class DirectionStage:
         self._unsettled: Estimate | None = None
         #: The estimates of an utterance whose talker has not been found yet.
         self._untracked: BearingHistogram | None = None
-        self._end_sample = self._beam_end_sample = 0
+        self._end_sample = self._beam_end_sample = self._excluded_until_sample = 0
         self._hold = self._excluded = self._admitted = self._tracked = False
         self._beam: SteeredBeam | None = None
         self._use(np.ones(len(array), bool))
@@ -89,10 +89,15 @@ class DirectionStage:
         return self.excludes_sectors and self._estimator.speech and not self._admitted
 
     @property
+    def beam_is_excluded(self) -> bool:
+        """The beam's audio lags, so it may hold such speech after the talker has stopped."""
+        return self.excluded_speech or self._end_sample < self._excluded_until_sample
+
+    @property
     def has_bearings(self) -> bool:
         """False when faults have left one microphone, or only a line of a wider array."""
         front_end = self._estimator.front_end
-        return front_end is not None and front_end.steering.layout.ambiguous <= self._is_line
+        return front_end is not None and (self._is_line or not front_end.steering.layout.ambiguous)
 
     @property
     def talkers(self) -> list[Bearing]:
@@ -114,7 +119,11 @@ class DirectionStage:
         self._hold = hold
         self._tracker.expire(self._end_sample / RATE)
         working = hop if len(self._channels) == hop.shape[1] else hop[:, self._channels]
-        return announced + self._report(self._estimator.process(working, hold))
+        was_excluded = self.excluded_speech
+        announced += self._report(self._estimator.process(working, hold))
+        if self._excluded or (was_excluded and not self._estimator.speech):
+            self._excluded_until_sample = self._end_sample + BEAM_DELAY_SAMPLES + HOP_SAMPLES
+        return announced
 
     def flush(self) -> list[Bearing]:
         return self._report(self._estimator.end_utterance())
@@ -124,6 +133,11 @@ class DirectionStage:
         self.flush()
         self._tracker.expire(np.inf)
         self._use(np.frombuffer(self._usable_key, bool))
+
+    def calibrate(self, calibration: Calibration) -> None:
+        """Talkers are announced anew, because their bearings change."""
+        self.reset()
+        self._options = replace(self._options, calibration=calibration)
 
     def main_talkers(self) -> list[Bearing]:
         """Who has spoken since the start, by how much. Only the first is found so far."""

@@ -18,6 +18,7 @@ from voxpost.audio.hops import HopCutter
 from voxpost.base.arrays import Floats, decibels
 from voxpost.base.errors import VoxpostError
 from voxpost.base.timing import HOP_SAMPLES, RATE
+from voxpost.direction.calibration import Calibration
 from voxpost.direction.stage import DirectionOptions, DirectionStage
 from voxpost.pipeline.commands import Cancel, Prompt
 from voxpost.pipeline.events import (
@@ -71,7 +72,7 @@ class Pipeline:
         self._takes = TakeCapture(self._health, self._direction, self.screener)
         self._meter, self._mark = meter, 0.0
         self._spent = dict.fromkeys(STAGES, 0.0)
-        self.fed_samples = self._processed_samples = self._lost_samples = 0
+        self._fed_samples = self._processed_samples = self._lost_samples = 0
         self._faults: dict[int | None, str | None] = dict.fromkeys([*range(len(array)), None])
 
     @property
@@ -84,21 +85,21 @@ class Pipeline:
         return {"direction": self._direction.model_id, "voice": self.screener.model_id}
 
     @property
-    def interrupted(self) -> bool:
+    def before_last_command(self) -> bool:
         """The stream is still short of the last command, or in a take that began before it."""
-        return self._takes.interrupted
+        return self._takes.before_last_command
 
     def feed(self, block: Floats) -> list[Event]:
         """Take any number of (samples, microphones) at 16 kHz, with full scale at 1."""
-        return [self.score(event) for event in self.capture(block)]
+        return [self.score(event) for event in self.feed_unscored(block)]
 
-    def capture(self, block: Floats) -> list[Event]:
+    def feed_unscored(self, block: Floats) -> list[Event]:
         """Like `feed`, but each take is left for `score`."""
         if block.ndim != 2 or block.shape[1] != len(self.array):
             wanted = f"(samples, {len(self.array)})"
             raise VoxpostError(f"a block has the shape {block.shape}; this array needs {wanted}")
         checked_peak(block, "a block")
-        self.fed_samples += len(block)
+        self._fed_samples += len(block)
         return [event for hop in self._cutter.cut(block) for event in self._step(hop)]
 
     def score(self, event: Event) -> Event:
@@ -112,8 +113,8 @@ class Pipeline:
 
     def gap(self, lost_samples: int) -> list[Event]:
         """Mark the place after the last sample fed. A take that touches it is rejected."""
-        event = GapEvent((self.fed_samples + self._lost_samples) / RATE, lost_samples / RATE)
-        self._takes.gap(self.fed_samples)
+        event = GapEvent((self._fed_samples + self._lost_samples) / RATE, lost_samples / RATE)
+        self._takes.gap(self._fed_samples)
         self._direction.reset()
         self._health.reopened()
         self._lost_samples += lost_samples
@@ -123,7 +124,10 @@ class Pipeline:
         """Apply a session's command once `sample` samples were fed; by default, at once."""
         if isinstance(command, Prompt) and command.task not in PROTOCOL:
             raise VoxpostError(f"there is no task {command.task!r} in the protocol")
-        self._takes.command(command, self.fed_samples if sample is None else sample)
+        self._takes.command(command, self._fed_samples if sample is None else sample)
+
+    def calibrate(self, calibration: Calibration) -> None:
+        self._direction.calibrate(calibration)
 
     def flush(self) -> list[Event]:
         """End the stream, and report what was still undecided."""
@@ -176,7 +180,7 @@ class Pipeline:
         return events
 
     def _take_events(self, spans: list[Span]) -> list[Event]:
-        return self._takes.events(spans, self.time_s, self.fed_samples, screen_all=self.screen_all)
+        return self._takes.events(spans, self.time_s, self._fed_samples, screen_all=self.screen_all)
 
     def _fault_changes(self) -> list[Event]:
         before = self._faults
@@ -188,10 +192,10 @@ class Pipeline:
     def _beam(self, hop: Floats, hop_end: int) -> Event:
         """The beam lags by its pre-roll. What lies outside the stream is cut off."""
         first = hop_end - HOP_SAMPLES - self._direction.beam_delay_samples
-        samples = self._direction.beam(hop)[max(-first, 0) : max(self.fed_samples - first, 0)]
+        samples = self._direction.beam(hop)[max(-first, 0) : max(self._fed_samples - first, 0)]
         start_s = (max(first, 0) + self._lost_samples) / RATE
         return BeamAudio(
-            start_s, samples, bool(self._direction.speech), self._direction.excluded_speech
+            start_s, samples, bool(self._direction.speech), self._direction.beam_is_excluded
         )
 
     def _beam_tail(self) -> list[Event]:

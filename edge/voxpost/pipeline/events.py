@@ -109,7 +109,7 @@ class BeamAudio(Event):
     name = "beam"
     samples: Floats = field(repr=False, compare=False)
     speech: bool
-    #: Someone is talking who is not known to be outside the excluded sectors.
+    #: It may hold speech that is not known to be from outside the excluded sectors.
     excluded: bool = False
 
     def _details(self) -> dict[str, Any]:

@@ -55,7 +55,7 @@ class TakeCapture:
         return (self._now - start) / RATE if start is not None and self.segmenter.holding else 0.0
 
     @property
-    def interrupted(self) -> bool:
+    def before_last_command(self) -> bool:
         """A command has not been reached yet, or a sound that began before the last goes on."""
         starts = (segmenter.start_sample for segmenter in self._segmenters.values())
         earlier = any(start is not None and start < self._command_sample for start in starts)

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Self
 
 from voxpost.base.errors import VoxpostError
@@ -104,12 +104,9 @@ class Service:
 
     def _reload_calibration(self) -> Message:
         self._require_no_session()
-        setup = replace(self.worker.setup, calibration=stored_calibration())
-        pipeline = setup.new_pipeline()
-        self.stream.replace_pipeline(pipeline)
-        self.worker.adopt(setup, pipeline)
-        self._description = _description(setup, pipeline)
-        return asdict(setup.calibration)
+        self.worker.calibrate(stored_calibration())
+        self._description = _description(self.worker.setup, self.stream.pipeline)
+        return asdict(self.worker.setup.calibration)
 
     def _restart(self) -> Message:
         self._require_no_session()

@@ -3,10 +3,11 @@
 import base64
 import queue
 from collections.abc import Callable
+from functools import partial
 
 from voxpost.audio.capture import Block, Capture, Gap, Item
-from voxpost.base.timing import RATE
-from voxpost.pipeline import Cancel, Pipeline, Prompt
+from voxpost.direction.calibration import Calibration
+from voxpost.pipeline import Cancel, Prompt
 from voxpost.pipeline.events import BeamAudio, Event
 from voxpost.service.archive import Archive
 from voxpost.service.hub import Hub
@@ -14,7 +15,7 @@ from voxpost.settings.setup import Setup
 
 
 class LiveStream:
-    """One thread calls `process`. `command` and `replace_pipeline` are for any other."""
+    """One thread calls `process`. `command` and `calibrate` are for any other."""
 
     def __init__(self, setup: Setup, hub: Hub) -> None:
         microphone = setup.settings.microphone
@@ -27,14 +28,12 @@ class LiveStream:
         self._hub, self._unattended = hub, setup.settings.screening.unattended
         self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._after_gap = False
-        self._samples_before_pipeline = 0
 
     def command(self, command: Prompt | Cancel) -> None:
-        now = self.capture.sample_now
-        self._jobs.put(lambda: self.pipeline.command(command, now - self._samples_before_pipeline))
+        self._jobs.put(partial(self.pipeline.command, command, self.capture.sample_now))
 
-    def replace_pipeline(self, pipeline: Pipeline) -> None:
-        self._jobs.put(lambda: self._swap(pipeline))
+    def calibrate(self, calibration: Calibration) -> None:
+        self._jobs.put(partial(self.pipeline.calibrate, calibration))
 
     def process(self, item: Item, *, in_session: bool) -> list[Event]:
         """The events, with their takes not yet scored."""
@@ -51,10 +50,10 @@ class LiveStream:
 
     def _feed(self, block: Block, in_session: bool) -> list[Event]:
         # A subject's voice must not be kept under no name, where `forget` could not find it.
-        private = in_session or self.pipeline.interrupted
+        private = in_session or self.pipeline.before_last_command
         self.pipeline.screen_all = self._unattended and not private
         self.pipeline.want_beam = self.archive.wants_audio(self.capture.backlog_s) and not private
-        events = self.pipeline.capture(block.microphones)
+        events = self.pipeline.feed_unscored(block.microphones)
         for event in events:
             if isinstance(event, BeamAudio):
                 self.archive.add(event)
@@ -72,9 +71,3 @@ class LiveStream:
             }
             self._hub.publish("audio", message)
         self._after_gap = False
-
-    def _swap(self, pipeline: Pipeline) -> None:
-        # The new one starts at the old one's time, so that the events' times keep rising.
-        pipeline.gap(round(self.pipeline.time_s * RATE))
-        self._samples_before_pipeline += self.pipeline.fed_samples
-        self.pipeline = pipeline

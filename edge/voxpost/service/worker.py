@@ -8,12 +8,14 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import closing, suppress
+from dataclasses import replace
 from typing import Self, TypeVar
 
 from voxpost.base import machine
 from voxpost.base.errors import VoxpostError
 from voxpost.base.timing import HOP_S, RATE
-from voxpost.pipeline import Cancel, Pipeline, Prompt
+from voxpost.direction.calibration import Calibration
+from voxpost.pipeline import Cancel, Prompt
 from voxpost.pipeline.events import DirectionEvent, Event, PhaseEvent, ScreeningEvent
 from voxpost.service.hub import Hub
 from voxpost.service.leds import Display
@@ -46,7 +48,7 @@ class StoreWorker:
     def __init__(
         self, setup: Setup, stream: LiveStream, hub: Hub, display: Display, notifier: Notifier
     ) -> None:
-        self.store = Store()
+        self.setup, self.screener, self.store = setup, stream.pipeline.screener, Store()
         self.recorder = Recorder(self.store)
         self.sessions = Sessions(self)
         self.session_snapshot: Message | None = None
@@ -57,13 +59,12 @@ class StoreWorker:
         self._state = ("", "")
         self._store_checked = self._recovered = False
         self._tick_due_s = self._housekeeping_due_s = 0.0
-        self.adopt(setup, stream.pipeline)
+        self.recorder.set_provenance(setup, stream.pipeline)
 
-    def adopt(self, setup: Setup, pipeline: Pipeline) -> None:
-        """Results come from these from now on."""
-        self.setup, self.screener = setup, pipeline.screener
-        self.recorder.set_provenance(setup, pipeline)
-        self._display.holding = False
+    def calibrate(self, calibration: Calibration) -> None:
+        self.setup = replace(self.setup, calibration=calibration)
+        self._stream.calibrate(calibration)
+        self.recorder.set_provenance(self.setup, self._stream.pipeline)
 
     def observe(self) -> Observation:
         capture, snapshot, (state, reason) = (
