@@ -94,11 +94,34 @@ def test_with_one_microphone_an_operator_is_told_and_carries_on(clinic, seat_deg
     assert clinic.until("end")["ending"] == "done"
 
 
+def test_a_seat_counts_again_once_the_bearings_are_back(clinic):
+    clinic = clinic(PAIR)
+    lose_a_microphone(clinic)
+    clinic.ask("start", paced=True, seat_deg=SUBJECT_DEG)
+    assert clinic.until("ready")["seat_deg"] is None
+    clinic.microphone.set_room(quiet(2, PAIR))
+    assert clinic.until("ready")["seat_deg"] == SUBJECT_DEG
+
+
+def test_when_only_a_line_is_left_the_mirror_image_discards_no_take(clinic):
+    clinic, line = clinic(), [0, 1, 0, 1]
+    clinic.ask("start", paced=True, seat_deg=SUBJECT_DEG)
+    clinic.until("ready")
+    clinic.ask("next")
+    sing(clinic)
+    clinic.microphone.set_room(quiet(2) * line)
+    clinic.until("no_bearing")
+    clinic.until("ready")
+    clinic.ask("next")
+    take = sing(clinic, vowel() * line)
+    assert (take["vowels"], abs(take["azimuth_deg"] - SUBJECT_DEG) > 30) == (2, True)
+
+
 def test_with_one_microphone_a_session_that_needs_bearings_says_why_it_cannot_start(clinic):
     clinic = clinic(PAIR, "[direction]\nexcluded_sectors_deg = [[150, 180]]")
     lose_a_microphone(clinic)
     for start in (press, lambda clinic: clinic.ask("start", paced=True)):
-        with pytest.raises(VoxpostError, match=r"too few microphones .* microphone 1 is dead"):
+        with pytest.raises(VoxpostError, match=r"too few microphones .*microphone 1 is dead"):
             start(clinic)
     assert rows("SELECT * FROM results") == []
 

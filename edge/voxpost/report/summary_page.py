@@ -5,6 +5,7 @@ from collections import Counter, deque
 from collections.abc import Iterable
 from datetime import date, timedelta
 
+from voxpost.inference.model import model_hash
 from voxpost.report.markup import Markup, document, facts, section, table, tag
 from voxpost.report.plotting import Scale, box, chart, label, line
 from voxpost.store.queries import Record, local_minute
@@ -31,7 +32,7 @@ class Tally:
         self.causes: Counter[str | None] = Counter()
         self.referrals: deque[Record] = deque(maxlen=LISTED_REFERRALS)
         self.subjects: set[str] = set()
-        self.origins: set[str] = set()
+        self.origins: dict[tuple[str, str], str] = {}
         self.snrs_db: list[float] = []
         self.unnamed = self.clock_unset = 0
         for result in results:
@@ -46,7 +47,7 @@ class Tally:
         verdict = result["verdict"] or "rejected"
         self.verdicts[verdict] += 1
         self.by_hour[result["time"][:13], verdict] += 1
-        self.origins.add(f"{result['board']} with {result['voice_model']}")
+        self.origins[result["board"], model_hash(result["voice_model"])] = result["voice_model"]
         self.clock_unset += not result["clock_set"]
         if result["subject"]:
             self.subjects.add(result["subject"])
@@ -69,7 +70,8 @@ def summary_page(tally: Tally, site: str | None) -> str:
         "With no subject": f"{tally.unnamed:,}",
     }
     body = [facts(overview), _tiles(tally), _timeline(tally), _referrals(tally), _doubts(tally)]
-    origins = "; ".join(sorted(tally.origins)[:3]) + "; and others" * (len(tally.origins) > 3)
+    named = sorted(f"{board} with {model}" for (board, _), model in tally.origins.items())
+    origins = "; ".join(named[:3]) + "; and others" * (len(named) > 3)
     return document("Voice screening summary", site, body, f"Recorded on {origins}.")
 
 

@@ -54,8 +54,8 @@ class Guide:
         self.result = result
         self.ending: str | None = None
         self._host, self._paced = host, paced
-        self._seat_deg, self._seat_given = seat_deg, seat_deg is not None
-        self._without_bearings = False
+        self._seat_deg = self._given_seat_deg = seat_deg
+        self._has_bearings = True
         self._attempts = self._prompt_id = 0
         self._opening = host.observe().opening
         self._room_levels_dbfs: list[list[float]] = []
@@ -98,33 +98,33 @@ class Guide:
         elif self._step == "room":
             self._measure_room(seen)
         elif self._step == "locate":
-            self._locate(seen, talker_deg, waited_s)
+            self._listen_for_seat(seen, talker_deg, waited_s)
         elif self._step == "rest" and seen.now_s - self._entered_stream_s >= REST_S:
-            self._prompt()
+            self._send_prompt()
 
     def go_on(self) -> None:
         if self._step == "seat":
             self._enter("locate")
         elif self._step == "ready":
-            self._prompt()
+            self._send_prompt()
 
     def pace(self, *, paced: bool) -> None:
         """Whoever joins may have no Enter to press."""
         self._paced = paced
         if self._waiting and not paced:
-            self._prompt()
+            self._send_prompt()
 
     def relocate(self) -> None:
         """Forget the seat: the subject has moved, or someone else was taken for them."""
-        self._seat_deg, self._seat_given = None, False
-        if self._step != "room":
-            self._seat()
+        self._given_seat_deg = None
+        self._reset_seat()
 
     def add_take(self, event: ScreeningEvent) -> None:
         if self._step != "prompt" or event.prompt_id != self._prompt_id:
             return
-        # After a rejected take too: the subject's may all be rejected, and the operator's not.
-        self._drop_other_voices(event.azimuth_deg if self._seat_deg is None else self._seat_deg)
+        # Also after a rejected take, or the operator's good takes could be all that count.
+        if self._has_bearings:
+            self._drop_other_voices(event.azimuth_deg if self._seat_deg is None else self._seat_deg)
         number = self._host.recorder.add_take(self.result["id"], event)
         with self._host.store.transaction() as database:
             self.result = amending.settle(database, self.result["id"], self._host.screener)
@@ -145,7 +145,7 @@ class Guide:
             self.result = amending.settle(database, self.result["id"], self._host.screener)
         self.announce("discarded", take=number, cause=cause)
         if cause == "asked" and self._step == "prompt" and next_task(self.result) != task:
-            self._prompt()
+            self._send_prompt()
 
     @property
     def _waiting(self) -> bool:
@@ -177,17 +177,17 @@ class Guide:
         with self._host.store.transaction() as database:
             amending.update(database, self.result["id"], room_dbfs=level_dbfs)
         self.announce("measured", room_dbfs=level_dbfs, noisy=level_dbfs > NOISY_ROOM_DBFS)
-        self._seat()
+        self._ask_for_seat()
 
-    def _seat(self) -> None:
+    def _ask_for_seat(self) -> None:
         if self._paced:
-            self._enter(
-                "seat" if self._seat_deg is None and not self._without_bearings else "ready"
-            )
+            self._enter("seat" if self._seat_deg is None and self._has_bearings else "ready")
         else:
-            self._prompt()
+            self._send_prompt()
 
-    def _locate(self, seen: Observation, talker_deg: float | None, waited_s: float) -> None:
+    def _listen_for_seat(
+        self, seen: Observation, talker_deg: float | None, waited_s: float
+    ) -> None:
         self._count_time(seen, counts=seen.speech)
         found = self._counted_s >= LOCATING_SPEECH_S and talker_deg is not None
         if found or waited_s > LOCATE_PATIENCE_S:  # someone who can only whisper is screened too
@@ -195,24 +195,27 @@ class Guide:
             self.announce("located")
             self._enter("ready")
 
-    def _prompt(self) -> None:
+    def _send_prompt(self) -> None:
         self._prompt_id, task = next(_prompt_ids), next_task(self.result) or VOWEL
         age_years = self.result["age_years"]
         self._host.command(Prompt(self._prompt_id, age_years, self._seat_deg, task=task))
         self._enter("prompt")
 
     def _watch_microphones(self, seen: Observation) -> None:
-        """A card may come back with its channels slipped, which puts the seat somewhere else."""
+        """Bearings can be lost and regained, and a reopened card may have its channels slipped."""
         reopened, self._opening = seen.opening != self._opening, seen.opening
+        seat_moved = reopened and self._seat_deg != self._given_seat_deg and self._has_bearings
         if not seen.has_bearings and needs_bearings(self._host, paced=self._paced):
             self.ending = "no_bearing"
-        elif not (seen.has_bearings or self._without_bearings):
-            self._without_bearings = True
-            self.announce("no_bearing")
-            self.relocate()
-        elif reopened and self._seat_deg is not None and not self._seat_given:
-            self.announce("reopened")
-            self.relocate()
+        elif seat_moved or seen.has_bearings != self._has_bearings:
+            self._has_bearings = seen.has_bearings
+            self.announce("reopened" if seen.has_bearings else "no_bearing")
+            self._reset_seat()
+
+    def _reset_seat(self) -> None:
+        self._seat_deg = self._given_seat_deg if self._has_bearings else None
+        if self._step != "room":
+            self._ask_for_seat()
 
     def _drop_other_voices(self, azimuth_deg: float | None) -> None:
         """A subject who has moved repeats a take; that is better than scoring someone else's."""

@@ -16,7 +16,10 @@ from voxpost.store.subjects import checked_person
 ACTIONS = "start, resume, next, locate, discard or stop"
 # With a dead microphone the others still screen; a noisy one has each take rejected by name.
 USABLE_STATES = ("running", "bad_microphone")
-NO_BEARINGS = "too few microphones work to tell the subject from anyone else"
+NO_BEARINGS = (
+    "too few microphones work to tell the subject from anyone else, so a session needs an "
+    "operator at a terminal and no excluded sectors"
+)
 
 
 class Sessions:
@@ -118,7 +121,7 @@ class Sessions:
         if seen.state not in USABLE_STATES:
             raise VoxpostError(f"no session can start: {seen.reason or seen.state}")
         if not seen.has_bearings and needs_bearings(self._host, paced=request.get("paced") is True):
-            raise VoxpostError(f"no session can start: {NO_BEARINGS}: {seen.reason}")
+            raise VoxpostError(f"{NO_BEARINGS} ({seen.reason})")
         if seat_deg is None:
             seat_deg = setup.settings.direction.fixed_bearing_deg
         elif type(seat_deg) not in (int, float) or not -360 <= seat_deg <= 360:
@@ -156,7 +159,7 @@ class Sessions:
     def _end(self, ending: str) -> None:
         if not (guide := self._guide):
             return
-        # In this order, the service never sees the session gone before it has the command.
+        # Cancel first, or the audio thread could resume unattended screening on the subject.
         self._host.command(Cancel())
         self._guide, done = None, ending == "done"
         try:

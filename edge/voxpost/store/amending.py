@@ -13,12 +13,13 @@ from voxpost.inference.model import model_hash
 from voxpost.store.queries import Record, counted_takes, kept_takes, load_result
 from voxpost.store.recorder import verdict_columns
 from voxpost.store.subjects import checked_person
+from voxpost.voice.protocol import PROTOCOL, VOWEL
 from voxpost.voice.screener import YOUNGEST_YEARS, Screener
 from voxpost.voice.screening import Screening
 
 # One vowel alone has nothing to be checked against, and may not even be the subject's.
-# With the button, only three in a row from one place tell the subject from a demonstration.
-FEWEST_VOWELS = {"unattended": 1, "command": 2, "button": 3}
+# With the button, only all of them in a row from one place tell the subject from a demonstration.
+FEWEST_VOWELS = {"unattended": 1, "command": 2, "button": PROTOCOL[VOWEL]}
 TOO_FEW = "Too few usable vowels were recorded for a verdict. Screen again."
 
 
