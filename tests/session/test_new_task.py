@@ -38,6 +38,7 @@ def test_one_file_and_one_line_add_a_task_to_a_session(phonation, clinic):
     assert re.search(r"Take 4 phonation, 1[12]\.\d s", ran.text)
     (result,) = command("results", 1, "--json").records
     assert [take["task"] for take in result["takes"]] == ["vowel"] * 3 + ["phonation"]
+    assert result["takes"][-1]["is_short"] is False
     assert (result["vowels"], result["duration_s"]) == (3, pytest.approx(1.5, abs=0.2))
     assert command("report", 1, "-o", Path(clinic.microphone.folder, "report.html")).status == 0
 

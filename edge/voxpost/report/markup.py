@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from html import escape
 from pathlib import Path
 
-# Even if text ever escaped its escaping, the page could run and fetch nothing.
+# The content security policy blocks scripts and fetches, even if escaping should fail.
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 DISCLAIMER = (
     "Voxpost screens; it does not diagnose, and is not a medical device. "

@@ -20,7 +20,7 @@ OF_RESULTS = "IN (SELECT value FROM json_each(?))"
 
 
 @dataclass(frozen=True)
-class Traces:
+class SubjectData:
     """What there is to remove. A fixture is named by its TOML file."""
 
     result_ids: list[int]
@@ -32,57 +32,61 @@ class Traces:
 
 
 @dataclass(frozen=True)
-class Copy:
+class RemainingCopy:
     """Something that may still hold the subject's data, and why it is left."""
 
     path: Path
     reason: str
 
 
-def traces_of_subject(database: sqlite3.Connection, typed: str) -> Traces:
+def data_of_subject(database: sqlite3.Connection, typed: str) -> SubjectData:
     code = subject_code(typed)
-    return _traces(database, list(find_results(database, Selection(subject=code))), code)
+    return _data_of(database, list(find_results(database, Selection(subject=code))), code)
 
 
-def traces_of_result(database: sqlite3.Connection, result_id: int) -> Traces:
+def data_of_result(database: sqlite3.Connection, result_id: int) -> SubjectData:
     query = f"SELECT id FROM results WHERE id {OF_RESULTS}"
     found = database.execute(query, [json.dumps([result_id])]).fetchall()
-    return _traces(database, [load_result(database, row["id"]) for row in found], None)
+    return _data_of(database, [load_result(database, row["id"]) for row in found], None)
 
 
-def erase(database: sqlite3.Connection, traces: Traces) -> None:
+def erase(database: sqlite3.Connection, data: SubjectData) -> None:
     """Audio goes before the record that names it, so that a failed run can be repeated."""
-    for path in traces.vowels:
+    for path in data.vowels:
         path.unlink(missing_ok=True)
-    for path in traces.fixtures:
+    for path in data.fixtures:
         path.with_suffix(".flac").unlink(missing_ok=True)
         path.unlink(missing_ok=True)
     with store.transaction(database):
         query = f"DELETE FROM results WHERE id {OF_RESULTS}"
-        database.execute(query, [json.dumps(traces.result_ids)])
+        database.execute(query, [json.dumps(data.result_ids)])
     store.scrub(database)
 
 
-def other_copies() -> Iterator[Copy]:
+def other_copies() -> Iterator[RemainingCopy]:
     for path in sorted(paths.state_folder().glob(store.SET_ASIDE_PATTERN)):
-        yield Copy(path, "part of a damaged database that was set aside")
+        yield RemainingCopy(path, "part of a damaged database that was set aside")
     for path in sorted(paths.state_folder().glob("*")):
         if not path.is_socket() and _is_stray(path):
-            yield Copy(path, "the service did not write it")
+            yield RemainingCopy(path, "the service did not write it")
     if archived_files():
-        yield Copy(paths.archive_folder(), "the room's speech outside sessions, under no name")
+        yield RemainingCopy(
+            paths.archive_folder(), "the room's speech outside sessions, under no name"
+        )
     described = {path for path, labels in _fixture_labels().items() if labels is not None}
     described |= {path.with_suffix(".flac") for path in described}
     for path in sorted(paths.fixtures_folder().glob("*")):
         if path not in described:
-            yield Copy(path, "a fixture whose subject cannot be read")
+            yield RemainingCopy(path, "a fixture whose subject cannot be read")
 
 
-def stray_vowels(database: sqlite3.Connection) -> Iterator[Copy]:
+def stray_vowels(database: sqlite3.Connection) -> Iterator[RemainingCopy]:
     """Audio that no result names, as after a database was set aside."""
     named = {name for (name,) in database.execute("SELECT audio FROM takes WHERE audio NOTNULL")}
     if count := sum(path.name not in named for path in paths.vowels_folder().glob("*")):
-        yield Copy(paths.vowels_folder(), f"{count} of its files belong to no stored result")
+        yield RemainingCopy(
+            paths.vowels_folder(), f"{count} of its files belong to no stored result"
+        )
 
 
 def _is_stray(path: Path) -> bool:
@@ -92,13 +96,13 @@ def _is_stray(path: Path) -> bool:
     return path.name not in ours and path not in folders and not path.match(store.SET_ASIDE_PATTERN)
 
 
-def _traces(database: sqlite3.Connection, results: list[Record], code: str | None) -> Traces:
+def _data_of(database: sqlite3.Connection, results: list[Record], code: str | None) -> SubjectData:
     result_ids = [result["id"] for result in results]
     query = f"SELECT audio FROM takes WHERE audio NOTNULL AND result_id {OF_RESULTS}"
     names = database.execute(query, [json.dumps(result_ids)]).fetchall()
     labelled = _fixture_labels().items()
     fixtures = [path for path, labels in labelled if labels and _belongs(labels, results, code)]
-    return Traces(result_ids, [paths.vowels_folder() / name for (name,) in names], fixtures)
+    return SubjectData(result_ids, [paths.vowels_folder() / name for (name,) in names], fixtures)
 
 
 def _belongs(labels: dict[str, object], results: list[Record], code: str | None) -> bool:

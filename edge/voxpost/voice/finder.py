@@ -24,10 +24,10 @@ AUDIBLE_BELS = 0.2
 EDGE_BELS = 0.8
 FADING_BELS = 0.3
 #: In log odds: a run starts above 0, lasts while above this, and is a vowel once its sum is enough.
-LASTING_ODDS = -3.0
-ENOUGH_ODDS = 4.0
+SUSTAIN_LOG_ODDS = -3.0
+MIN_EVIDENCE = 4.0
 #: Talk has long vowels of its own, so one with talk just before it or after it needs this much.
-ENOUGH_ODDS_IN_TALK = 13.0
+MIN_EVIDENCE_IN_TALK = 13.0
 TALK_BEFORE_SAMPLES = RATE
 MISSES_TO_END = 2
 
@@ -40,7 +40,7 @@ class _Run:
     end: int
     level_bels: float
     is_continuation: bool
-    enough_odds: float
+    min_evidence: float
     evidence: float = 0.0
     misses: int = 0
 
@@ -51,7 +51,7 @@ def shipped_model() -> Model:
 
 
 class VowelFinder:
-    """Takes mono hops of HOP_SAMPLES. `speech_hops` and `other_hops` count what else it heard."""
+    """Takes mono hops of HOP_SAMPLES. `speech_hops` and `other_hops` count the other sounds."""
 
     def __init__(self, model: Model | None = None) -> None:
         self._network = (model or shipped_model()).network
@@ -110,16 +110,16 @@ class VowelFinder:
         frames = len(levels) - int(quiet[-1]) if len(quiet) else judged + _FRAMES_PER_HOP
         start = max(self._now - frames * STEP_SAMPLES, 0)
         in_talk = any(start - TALK_BEFORE_SAMPLES < end <= start for end in self._speech_ends)
-        enough_odds = ENOUGH_ODDS_IN_TALK if in_talk else ENOUGH_ODDS
+        min_evidence = MIN_EVIDENCE_IN_TALK if in_talk else MIN_EVIDENCE
         return _Run(
-            start, self._now, level_bels, start - self._last_end <= BREAK_SAMPLES, enough_odds
+            start, self._now, level_bels, start - self._last_end <= BREAK_SAMPLES, min_evidence
         )
 
     def _extend(self, run: _Run, odds: float, level_bels: float) -> list[Span]:
         is_fading = level_bels < run.level_bels - FADING_BELS
-        is_lasting = odds > (0 if is_fading else LASTING_ODDS)
+        is_lasting = odds > (0 if is_fading else SUSTAIN_LOG_ODDS)
         if is_lasting and run.end - run.start <= LONGEST_SAMPLES:
-            run.evidence += odds if odds > 0 or run.evidence < run.enough_odds else 0
+            run.evidence += odds if odds > 0 or run.evidence < run.min_evidence else 0
             run.level_bels += 0.3 * (level_bels - run.level_bels)
             run.end, run.misses = self._now, 0
         else:
@@ -131,8 +131,8 @@ class VowelFinder:
         if (
             self._steadiness.levels_bels[-2:].min() > run.level_bels - FADING_BELS
         ):  # the sound goes on
-            run.enough_odds = ENOUGH_ODDS_IN_TALK
-        if run.evidence < run.enough_odds:
+            run.min_evidence = MIN_EVIDENCE_IN_TALK
+        if run.evidence < run.min_evidence:
             return []
         last_frames = self._steadiness.levels_bels[-(MISSES_TO_END + 1) * _FRAMES_PER_HOP :]
         loud = int(np.cumprod(last_frames[:-_FRAMES_PER_HOP] > run.level_bels - EDGE_BELS).sum())
@@ -142,4 +142,4 @@ class VowelFinder:
     def _is_vowel(self, run: _Run) -> bool:
         """A sound longer than any breath is a machine, and may be learned as background."""
         too_long = run.end - run.start > LONGEST_SAMPLES
-        return run.evidence >= run.enough_odds and not run.is_continuation and not too_long
+        return run.evidence >= run.min_evidence and not run.is_continuation and not too_long

@@ -58,13 +58,12 @@ class _Recording:
 
     def __init__(self, finder: VowelFinder, rate: int) -> None:
         self._finder, self._rate, self._loudest = finder, rate, _Loudest()
-        self._hops = TakeBuffer()
-        self._originals = self._hops if rate == RATE else TakeBuffer(rate)
+        self._hops, self._originals = TakeBuffer(), TakeBuffer(rate)
         self._end_sample = 0
 
     def takes(self, blocks: Iterable[Floats]) -> Iterator[Take]:
         for count, hop in enumerate(hops_of(resampled(self._kept(blocks), self._rate, RATE))):
-            for buffer in {self._hops, self._originals}:
+            for buffer in (self._hops, self._originals):
                 buffer.trim(count * HOP_SAMPLES, self._finder.start_sample, vowel.TASK.head_samples)
             self._hops.append(hop)
             if (count + 1) * HOP_SAMPLES <= self._end_sample:  # not the padded last hop
@@ -81,14 +80,15 @@ class _Recording:
         for block in blocks:
             frames += len(block)
             self._end_sample = round(frames * RATE / self._rate)
-            if self._originals is not self._hops:
+            if self._rate != RATE:
                 self._originals.append(block.copy())  # the caller may reuse its block
             yield block
 
     def _take(self, span: Span) -> Take:
         place = span, vowel.TASK.head_samples, self._end_sample
-        original = self._originals.cut(*place)
-        return Take(VOWEL, *self._hops.cut(*place), clipped_share(original.samples[original.span]))
+        excerpt = self._hops.cut(*place)
+        original = excerpt if self._rate == RATE else self._originals.cut(*place)
+        return Take(VOWEL, *excerpt, clipped_share(original.samples[original.span]))
 
 
 class _Loudest:

@@ -48,7 +48,7 @@ class Take:
 
 
 class Excerpt(NamedTuple):
-    """A take's first three values, with the stream's own channels and rate."""
+    """Samples cut around a take, at the stream's own rate and with its own channels."""
 
     samples: Floats
     span: slice

@@ -22,7 +22,7 @@ from voxpost.cli.views.terminal import YELLOW, counted, labelled, paragraph, sho
 from voxpost.service.client import Client, NotRunningError
 from voxpost.store import forgetting
 from voxpost.store.database import open_database, scrub
-from voxpost.store.forgetting import Copy, Traces
+from voxpost.store.forgetting import RemainingCopy, SubjectData
 from voxpost.store.queries import load_result
 
 COPIES_REMAIN = 3
@@ -40,73 +40,73 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with open_database() as database:
-        if traces := _find(database, args):
-            _confirm(database, traces, args)
-            _stop_session(traces)
-            traces = _find(database, args)  # a take may have come while the question stood
-            forgetting.erase(database, traces)
+        if data := _find(database, args):
+            _confirm(database, data, args)
+            _stop_session(data)
+            data = _find(database, args)  # a take may have come while the question stood
+            forgetting.erase(database, data)
         copies = [*forgetting.other_copies(), *forgetting.stray_vowels(database)]
     record = {
-        "results": traces.result_ids,
-        "vowel_files": len(traces.vowels),
-        "fixtures": [path.stem for path in traces.fixtures],
+        "results": data.result_ids,
+        "vowel_files": len(data.vowels),
+        "fixtures": [path.stem for path in data.fixtures],
         "copies": [{"path": str(copy.path), "reason": copy.reason} for copy in copies],
     }
-    show(record, _outcome(traces, copies), as_json=args.json)
-    return 1 if not traces else COPIES_REMAIN if copies else 0
+    show(record, _outcome(data, copies), as_json=args.json)
+    return 1 if not data else COPIES_REMAIN if copies else 0
 
 
-def _find(database: sqlite3.Connection, args: argparse.Namespace) -> Traces:
+def _find(database: sqlite3.Connection, args: argparse.Namespace) -> SubjectData:
     if args.subject is None:
-        traces = forgetting.traces_of_result(database, args.result)
+        data = forgetting.data_of_result(database, args.result)
     else:
-        traces = forgetting.traces_of_subject(database, args.subject)
-    if not traces:
+        data = forgetting.data_of_subject(database, args.subject)
+    if not data:
         scrub(database)  # an earlier run may have been stopped between deleting and scrubbing
-    return traces
+    return data
 
 
-def _confirm(database: sqlite3.Connection, traces: Traces, args: argparse.Namespace) -> None:
+def _confirm(database: sqlite3.Connection, data: SubjectData, args: argparse.Namespace) -> None:
     if args.yes:
         return
     if not sys.stdin.isatty():
-        raise VoxpostError(f"this would remove {_inventory(traces)}; add --yes to go ahead")
-    question = paragraph(f"Remove {_inventory(traces)} for good? Type yes:")
-    print(*_found(database, traces), question, sep="\n", end=" ", file=sys.stderr, flush=True)
+        raise VoxpostError(f"this would remove {_inventory(data)}; add --yes to go ahead")
+    question = paragraph(f"Remove {_inventory(data)} for good? Type yes:")
+    print(*_found(database, data), question, sep="\n", end=" ", file=sys.stderr, flush=True)
     with suppress(EOFError):
         if typed(None) in ("y", "yes"):
             return
     raise VoxpostError("nothing was removed")
 
 
-def _found(database: sqlite3.Connection, traces: Traces) -> Iterator[str]:
+def _found(database: sqlite3.Connection, data: SubjectData) -> Iterator[str]:
     """Whose they are, so that a mistyped number shows in time."""
-    for result_id in traces.result_ids[-LISTED_RESULTS:]:
+    for result_id in data.result_ids[-LISTED_RESULTS:]:
         yield labelled("Result", whose_and_when(load_result(database, result_id)), COLUMN)
-    for path in traces.fixtures:
+    for path in data.fixtures:
         yield labelled("Fixture", path.stem, COLUMN)
 
 
-def _stop_session(traces: Traces) -> None:
+def _stop_session(data: SubjectData) -> None:
     with suppress(NotRunningError):
         session = Client().status()["session"]
-        if session and session["result"] in traces.result_ids:
+        if session and session["result"] in data.result_ids:
             Client().request("session", action="stop")
 
 
-def _inventory(traces: Traces) -> str:
-    results, vowels = counted(len(traces.result_ids), "result"), len(traces.vowels)
+def _inventory(data: SubjectData) -> str:
+    results, vowels = counted(len(data.result_ids), "result"), len(data.vowels)
     return (
-        f"{results}, {counted(vowels, 'kept vowel')} and {counted(len(traces.fixtures), 'fixture')}"
+        f"{results}, {counted(vowels, 'kept vowel')} and {counted(len(data.fixtures), 'fixture')}"
     )
 
 
-def _outcome(traces: Traces, copies: list[Copy]) -> str:
-    done = f"Removed {_inventory(traces)}." if traces else "Found nothing to remove."
+def _outcome(data: SubjectData, copies: list[RemainingCopy]) -> str:
+    done = f"Removed {_inventory(data)}." if data else "Found nothing to remove."
     lines = [paragraph(done)]
     if copies:
         lines.append(paragraph("These may hold a copy. Look, and delete them yourself:", YELLOW))
         lines += [labelled("", f"{copy.path}: {copy.reason}", 2) for copy in copies]
-    if traces:
+    if data:
         lines.append("Reports, exports and backups that you made are yours to delete.")
     return "\n".join(lines)

@@ -13,7 +13,7 @@ enum {
     CERTAIN = 1 << 16,
     UNIT = 64,      /* an expected magnitude of 1 */
     CONTEXTS = 64,  /* of expected magnitudes, two to an octave */
-    PLACES = 4,     /* of the unary code that have odds of their own */
+    UNARY_MODELS = 4, /* so many bits of the unary code each have their own model */
     ESCAPE = 24,    /* a longer unary code gives way to plain bits */
     VALUE_BITS = 20,
     MARGIN = 2,     /* of neighbours, on each side */
@@ -23,13 +23,13 @@ static const float BIT_PRICE = 0.17f; /* in squared steps */
 
 typedef struct {
     int32_t of_one, seen;
-} Odds;
+} BitModel;
 
 typedef struct {
     uint32_t low, high, code;
     uint8_t *bytes;
     int size, used, writing;
-    Odds stop[CONTEXTS][PLACES], longer[LEVELS][LEVELS];
+    BitModel stop[CONTEXTS][UNARY_MODELS], longer[LEVELS][LEVELS];
 } Coder;
 
 INLINE void shift_byte(Coder *c) {
@@ -50,7 +50,7 @@ INLINE int code_bit(Coder *c, int32_t of_one, int bit) {
     return bit;
 }
 
-INLINE int code_adaptive(Coder *c, Odds *odds, int bit) {
+INLINE int code_adaptive(Coder *c, BitModel *odds, int bit) {
     bit = code_bit(c, odds->of_one, bit);
     const int slowness = 31 - __builtin_clz(odds->seen += odds->seen < 512);
     if (bit) odds->of_one += (CERTAIN - 1 - odds->of_one + (1 << slowness) / 2) >> slowness;
@@ -78,17 +78,17 @@ static void start_odds(Coder *c) {
         const int64_t expected = ((int64_t)(2 + context % 2) << context / 2) / 2 - 1;
         const int64_t unit = (int64_t)UNIT << plain_bits(context);
         const int32_t of_one = (int32_t)(unit * (CERTAIN - 1) / (unit + expected));
-        for (int place = 0; place < PLACES; place++) c->stop[context][place] = (Odds){of_one, 24};
+        for (int place = 0; place < UNARY_MODELS; place++) c->stop[context][place] = (BitModel){of_one, 24};
     }
     for (int i = 0; i < LEVELS * LEVELS; i++)
-        c->longer[i / LEVELS][i % LEVELS] = (Odds){CERTAIN * 3 / 4, 4};
+        c->longer[i / LEVELS][i % LEVELS] = (BitModel){CERTAIN * 3 / 4, 4};
 }
 
 INLINE int32_t code_value(Coder *c, int context, int32_t value) {
     const int bits = plain_bits(context);
     int32_t size = abs(value), place = 0;
     while (place < ESCAPE &&
-           !code_adaptive(c, &c->stop[context][place < PLACES ? place : PLACES - 1],
+           !code_adaptive(c, &c->stop[context][place < UNARY_MODELS ? place : UNARY_MODELS - 1],
                           place == size >> bits))
         place++;
     if (place == ESCAPE) size = code_plain(c, VALUE_BITS, size);
