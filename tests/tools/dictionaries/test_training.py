@@ -6,7 +6,7 @@ from voxpost.audio.files import read_mono
 from voxpost.base.errors import VoxpostError
 from voxpost.base.timing import RATE
 from voxpost.sparse.dictionary import load_dictionary, speech_dictionary
-from voxpost_tools.dictionaries import excerpts, training, transfer
+from voxpost_tools.dictionaries import excerpts, scores, training
 from voxpost_tools.dictionaries.codes import mean_snr_db
 from voxpost_tools.dictionaries.fixed import fourier
 from voxpost_tools.dictionaries.learners import LEARNERS, Plan, learn
@@ -66,7 +66,7 @@ def test_silence_is_refused(tmp_path):
 def test_the_shipped_dictionary_beats_fourier_on_unseen_speakers(corpus):
     leads_db = [
         mean_snr_db(speech_dictionary(), frames, 21) - mean_snr_db(fourier(1024, 256), frames, 21)
-        for frames in transfer.arctic_sets(corpus, 256).values()
+        for frames in scores.arctic_sets(corpus, 256).values()
     ]
     assert np.mean(leads_db) > 0.9
 

@@ -11,9 +11,9 @@ from voxpost.base.timing import RATE
 from voxpost.cli.main import main as voxpost
 from voxpost_tools.main import main as tools
 from voxpost_tools.simulation import voices
+from voxpost_tools.studies.gsts import baselines, learners
 from voxpost_tools.voice import finder_training, scores, speakers
 from voxpost_tools.voice.dataset import Voice
-from voxpost_tools.voice.study import baselines, learners
 
 
 def write_clinic(folder, rng, speakers_each):

@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from voxpost_tools.direction.study import experiments, report
+    from voxpost_tools.studies.direction import experiments, report
 
     if args.figure:
         check_target(args.figure, overwrite=args.force)

@@ -6,7 +6,7 @@ example:
 
 import argparse
 
-from voxpost_tools.dictionaries.studies import add_study_options, factors, run_study
+from voxpost_tools.studies import add_study_options, factors, run_study
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

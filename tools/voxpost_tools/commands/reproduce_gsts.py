@@ -12,11 +12,11 @@ from pathlib import Path
 from voxpost.cli import console
 from voxpost_tools.corpus import add_data_option
 from voxpost_tools.parallel import add_worker_options, workers
+from voxpost_tools.studies.gsts.cross_corpus import cross_corpus_table
+from voxpost_tools.studies.gsts.protocol import run_study
 from voxpost_tools.voice import speakers
 from voxpost_tools.voice.dataset import load_voices
 from voxpost_tools.voice.outputs import check_output
-from voxpost_tools.voice.study.cross_corpus import cross_corpus_table
-from voxpost_tools.voice.study.protocol import run_study
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

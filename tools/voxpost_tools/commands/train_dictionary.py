@@ -20,7 +20,7 @@ from voxpost.cli.batch import audio_files
 from voxpost.kernels.omp import MAX_ATOMS, MAX_FRAME_SAMPLES, MAX_SPARSITY
 from voxpost.sparse.dictionary import load_dictionary
 from voxpost_tools import corpus, export
-from voxpost_tools.dictionaries import speakers, training, transfer
+from voxpost_tools.dictionaries import scores, speakers, training
 from voxpost_tools.dictionaries.excerpts import gather
 from voxpost_tools.dictionaries.fixed import fourier
 from voxpost_tools.dictionaries.learners import LEARNERS, Plan
@@ -89,8 +89,8 @@ def _corpora(args: argparse.Namespace) -> Material:
     rows = speakers.speech_recordings(args.data, held_out=False)
     # Four readers speak for half of the time. Hearing the others thrice evens that out.
     rows += 2 * [row for row in rows if row.columns.get("role") != "long"]
-    scored = transfer.held_out_sets(args.data, args.frame_samples)
-    scored |= transfer.arctic_sets(args.data, args.frame_samples)
+    scored = scores.held_out_sets(args.data, args.frame_samples)
+    scored |= scores.arctic_sets(args.data, args.frame_samples)
     about = (
         f"{len({row.speaker for row in rows})} speakers of English and German. The method was "
         f"chosen on {len(speakers.HELD_OUT)} held-out speakers; CMU ARCTIC is used only to report."
@@ -131,7 +131,7 @@ def _card(args: argparse.Namespace, material: Material) -> export.Card:
         data=material.about,
         credits=material.credits,
         command=f"voxpost-tools train dictionary {shlex.join(words)}",
-        scores=transfer.snr_table(compared, material.scored, args.sparsity),
+        scores=scores.snr_table(compared, material.scored, args.sparsity),
     )
 
 

@@ -1,1 +1,1 @@
-"""Learning dictionaries, and the studies of three papers."""
+"""Learning dictionaries, and scoring them."""

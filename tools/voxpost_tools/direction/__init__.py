@@ -1,1 +1,1 @@
-"""Training and studies for the direction stage."""
+"""Training and evaluating the direction stage."""

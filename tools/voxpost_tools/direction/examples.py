@@ -11,10 +11,10 @@ from voxpost.base.arrays import Array, Floats
 from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.direction.frontend import FrontEnd, MaskNetwork
 from voxpost.direction.noise_tracker import PRE_ROLL_HOPS, NoiseTracker
-from voxpost_tools.direction.arrays import random_array
 from voxpost_tools.direction.scenes import Director, Scene, Venue
 from voxpost_tools.direction.sounds import load_sounds
 from voxpost_tools.parallel import parallel_map
+from voxpost_tools.simulation.arrays import random_array
 
 Table: TypeAlias = dict[str, Array]
 

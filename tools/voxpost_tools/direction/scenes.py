@@ -10,9 +10,9 @@ from voxpost.base.arrays import Array, Floats
 from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.direction.geometry import Layout, unit_vectors
 from voxpost.direction.planes import Steering
-from voxpost_tools.direction.arrays import microphone_faults, misplaced
-from voxpost_tools.direction.mounts import Mount
 from voxpost_tools.direction.sounds import Sounds
+from voxpost_tools.simulation.arrays import microphone_faults, misplaced
+from voxpost_tools.simulation.mounts import Mount
 from voxpost_tools.simulation.rooms import Room
 
 #: Scenes are periodic, which lets one short FFT do each convolution.

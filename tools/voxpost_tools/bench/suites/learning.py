@@ -8,7 +8,7 @@ import numpy as np
 from voxpost.base.arrays import Floats
 from voxpost.sparse.dictionary import unit_rows
 from voxpost_tools.bench.measure import Options, Row
-from voxpost_tools.dictionaries import spams_peer, transfer
+from voxpost_tools.dictionaries import scores, spams_peer
 from voxpost_tools.dictionaries.codes import mean_snr_db
 from voxpost_tools.dictionaries.learners import LEARNERS, Learner, Plan, rounds
 from voxpost_tools.dictionaries.learners.base import sample_atoms
@@ -24,7 +24,7 @@ def run(options: Options) -> Iterator[Row]:
     plan = Plan(128, 64, 6, 40) if options.quick else Plan(rounds=400)
     rng = np.random.default_rng(0)
     train, test = (
-        unit_rows(rng.permutation(transfer.frames_of(rows, plan.frame_samples))[:count])
+        unit_rows(rng.permutation(scores.frames_of(rows, plan.frame_samples))[:count])
         for rows, count in (
             (speech_recordings(options.data, held_out=False)[::2], TRAINING_FRAMES),
             (speech_recordings(options.data, held_out=True), TEST_FRAMES),

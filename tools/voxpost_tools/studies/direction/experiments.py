@@ -10,7 +10,7 @@ import numpy as np
 
 from voxpost.base.arrays import Floats
 from voxpost_tools.direction.sounds import load_sounds
-from voxpost_tools.direction.study import baselines, networks, room
+from voxpost_tools.studies.direction import baselines, networks, room
 
 SECTOR_COUNTS, RHOS, ALPHAS = (1, 6, 10), (0.0, 0.5, 1.0), (0.0, 4.0)
 SNRS_DB = (-10, -5, 0, 10, 20)

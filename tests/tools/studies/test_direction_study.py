@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from voxpost_tools.direction.study import baselines, room
+from voxpost_tools.studies.direction import baselines, room
 
 
 @pytest.fixture(scope="module")

@@ -4,9 +4,9 @@ import pytest
 from tests.direction.scenes import SQUARE
 from voxpost.base.timing import RATE
 from voxpost.direction.geometry import unit_vectors
-from voxpost_tools.direction.arrays import random_array
-from voxpost_tools.direction.mounts import TAPS, Mount, Surface, Thing
 from voxpost_tools.direction.scenes import Venue
+from voxpost_tools.simulation.arrays import random_array
+from voxpost_tools.simulation.mounts import TAPS, Mount, Surface, Thing
 from voxpost_tools.simulation.rooms import DIRECT_SAMPLE
 
 #: Sound goes this far in a sample.

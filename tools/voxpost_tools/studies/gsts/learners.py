@@ -6,7 +6,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.svm import SVC
 
 from voxpost.base.arrays import Flags, Floats
-from voxpost_tools.voice.study.baselines import IMAGE_FRAMES, MEL_BANDS
+from voxpost_tools.studies.gsts.baselines import IMAGE_FRAMES, MEL_BANDS
 
 TREES = 60
 CNN_EPOCHS = 12

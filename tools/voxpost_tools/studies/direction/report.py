@@ -7,7 +7,7 @@ import numpy as np
 
 from voxpost.base.arrays import Floats
 from voxpost.base.outputs import new_file
-from voxpost_tools.direction.study.experiments import (
+from voxpost_tools.studies.direction.experiments import (
     ALPHA,
     ALPHAS,
     RHO,

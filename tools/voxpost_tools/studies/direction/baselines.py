@@ -5,7 +5,7 @@ from scipy import signal
 
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
-from voxpost_tools.direction.study import room
+from voxpost_tools.studies.direction import room
 
 GRID_DEG = np.arange(room.FIRST_DEG, room.LAST_DEG + 0.1, 0.25)
 DELAYS_S = room.ideal_delays_s(GRID_DEG)

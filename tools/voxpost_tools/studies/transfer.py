@@ -16,9 +16,9 @@ from voxpost.base.arrays import Floats
 from voxpost_tools.corpus import Recording, recordings
 from voxpost_tools.dictionaries.codes import mean_snr_db
 from voxpost_tools.dictionaries.learners import Plan, learn
-from voxpost_tools.dictionaries.studies import Findings, panels
-from voxpost_tools.dictionaries.transfer import frames_of
+from voxpost_tools.dictionaries.scores import frames_of
 from voxpost_tools.parallel import parallel_map
+from voxpost_tools.studies import Findings, panels
 from voxpost_tools.tables import markdown_table
 
 COMPARED = ("tsrd", "ksvd", "odl-lasso")

@@ -16,11 +16,11 @@ from voxpost.base.arrays import Flags, Floats
 from voxpost.base.timing import RATE
 from voxpost.voice import gsts
 from voxpost_tools.parallel import parallel_map
+from voxpost_tools.studies.gsts import baselines, learners
 from voxpost_tools.tables import markdown_table
 from voxpost_tools.voice import plots, speakers
 from voxpost_tools.voice.dataset import Voice
 from voxpost_tools.voice.examples import seeded
-from voxpost_tools.voice.study import baselines, learners
 
 PAPER_RATE = 25000
 CUT = slice(round(gsts.SKIP_S * RATE), round((gsts.SKIP_S + gsts.WINDOW_S) * RATE))

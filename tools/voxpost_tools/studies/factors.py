@@ -21,8 +21,8 @@ from voxpost_tools.dictionaries.codes import mean_snr_db
 from voxpost_tools.dictionaries.excerpts import loud_frames
 from voxpost_tools.dictionaries.learners import Plan, learn
 from voxpost_tools.dictionaries.speakers import speech_recordings
-from voxpost_tools.dictionaries.studies import Findings, panels
 from voxpost_tools.parallel import parallel_map
+from voxpost_tools.studies import Findings, panels
 from voxpost_tools.tables import markdown_table
 
 Setting = Mapping[str, Any]

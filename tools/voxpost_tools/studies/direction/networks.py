@@ -8,7 +8,7 @@ import numpy as np
 from keras import layers
 
 from voxpost.base.arrays import Floats
-from voxpost_tools.direction.study.room import FIRST_DEG, LAST_DEG
+from voxpost_tools.studies.direction.room import FIRST_DEG, LAST_DEG
 
 BATCH = 32
 #: GCC-PHAT peaks near 0.2 in this room.

@@ -21,8 +21,8 @@ from voxpost_tools.corpus import recordings
 from voxpost_tools.denoising.scores import snr_db
 from voxpost_tools.dictionaries.codes import code
 from voxpost_tools.dictionaries.learners import Plan, learn
-from voxpost_tools.dictionaries.studies import Findings, panels
 from voxpost_tools.parallel import parallel_map
+from voxpost_tools.studies import Findings, panels
 from voxpost_tools.tables import markdown_table
 
 HOP = 32

@@ -1,1 +1,0 @@
-from tests.support.speech_corpora import synthetic_corpora  # noqa: F401
