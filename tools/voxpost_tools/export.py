@@ -17,21 +17,22 @@ from voxpost.base.outputs import new_file
 from voxpost.inference import probes
 from voxpost.inference.model import FORMAT_VERSION, HEADER_NAME, Network, checksum
 from voxpost_tools.biases import with_dense_biases
+from voxpost_tools.corpus import CREDITS
 
 
 @dataclass(frozen=True)
 class Card:
-    """What a reader needs to trust or rebuild a model. The fields are Markdown."""
+    """What a reader needs to trust or rebuild a model. The text is Markdown."""
 
     title: str
     description: str
     data: str
-    credits: Sequence[str]
+    corpora: Sequence[str]
     command: str
     scores: str
 
     def markdown(self) -> str:
-        credit_lines = "".join(f"\n- {line}" for line in self.credits)
+        credit_lines = "".join(f"\n- {CREDITS[name]}" for name in self.corpora)
         return (
             f"# {self.title}\n\n{self.description}\n\n## Data\n\n{self.data}\n{credit_lines}\n\n"
             f"## Rebuild\n\n```sh\n{self.command}\n```\n\n## Scores\n\n{self.scores}\n"
@@ -46,7 +47,6 @@ def to_int8(model: Any, samples: Sequence[Sequence[Floats]]) -> bytes:
     import tensorflow as tf
 
     converter = tf.lite.TFLiteConverter.from_keras_model(model)
-    converter.optimizations = [tf.lite.Optimize.DEFAULT]
     # By name: given a list, the converter calibrates several inputs in an order of its own.
     names = [tensor.name for tensor in model.inputs]
     converter.representative_dataset = lambda: (dict(zip(names, s, strict=True)) for s in samples)
@@ -59,7 +59,6 @@ def to_float16(model: Any) -> bytes:
     import tensorflow as tf
 
     converter = tf.lite.TFLiteConverter.from_keras_model(model)
-    converter.optimizations = [tf.lite.Optimize.DEFAULT]
     converter.target_spec.supported_types = [tf.float16]
     return _convert(converter)
 
@@ -71,11 +70,10 @@ def save_model(
     kind: str,
     metadata: Mapping[str, Any],
     probe_inputs: Sequence[Floats],
-    card: Card | None = None,
     attachments: Mapping[str, bytes] | None = None,
     overwrite: bool = False,
 ) -> None:
-    """Write what `Model` reads, and the card under the same name with `.md`.
+    """Write what `Model` reads.
 
     `probe_inputs` are stored with their outputs for the self-test, so they must be synthetic.
     """
@@ -95,17 +93,18 @@ def save_model(
     }
     with new_file(path, overwrite=overwrite) as draft:
         draft.write_bytes(flatbuffer + _zipped(members))
-    if card:
-        write_card(path, card, overwrite=overwrite)
 
 
 def write_card(model_path: Path, card: Card, *, overwrite: bool = False) -> None:
-    """For scores that are measured through the saved model."""
+    """Beside the model, with `.md`. It comes last: its scores are of the saved model."""
     with new_file(model_path.with_suffix(".md"), overwrite=overwrite) as draft:
         draft.write_text(card.markdown(), encoding="utf-8")
 
 
 def _convert(converter: Any) -> bytes:
+    import tensorflow as tf
+
+    converter.optimizations = [tf.lite.Optimize.DEFAULT]
     # Keras describes the scratch copy that it saves, and the converter warns of its own defaults.
     with redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
         return bytes(converter.convert())

@@ -12,7 +12,6 @@ ABOUT = "Trains, evaluates and benchmarks Voxpost's models, and reproduces its f
 
 def main(argv: list[str] | None = None) -> int:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
-    os.environ.setdefault("MPLBACKEND", "Agg")
     try:
         return dispatch("voxpost-tools", ABOUT, commands, sys.argv[1:] if argv is None else argv)
     except ModuleNotFoundError as error:

@@ -1,6 +1,5 @@
-"""Sweeps and simulation on every core, or on a Dask cluster."""
+"""The one parallel map: on every core, or on a Dask cluster."""
 
-import argparse
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
@@ -16,14 +15,11 @@ Result = TypeVar("Result")
 CONNECT_TIMEOUT_S = 10
 
 
-def add_worker_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--jobs", type=int, default=-1, help="processes (default: one a core)")
-    parser.add_argument("--dask", metavar="ADDRESS", help="run on the Dask scheduler there")
-
-
 @contextmanager
 def workers(jobs: int = -1, dask_address: str | None = None) -> Iterator[None]:
     """Choose where `parallel_map` runs inside this block. Outside one it runs in this process."""
+    if not jobs:
+        raise VoxpostError("--jobs cannot be 0")
     with ExitStack() as stack:
         if dask_address:
             from distributed import Client
@@ -39,7 +35,10 @@ def workers(jobs: int = -1, dask_address: str | None = None) -> Iterator[None]:
 def parallel_map(
     function: Callable[[Task], Result], tasks: Sequence[Task], unit: str = "task"
 ) -> list[Result]:
-    """Results in order. Give each task its own seed, so that they do not depend on the workers."""
+    """Results in order. Give each task its own seed, so that they do not depend on the workers.
+
+    Let each task load its own TFLite model: a Dask worker may run several tasks on threads.
+    """
     calls = (joblib.delayed(function)(task) for task in tasks)
     results: Iterator[Result] = joblib.Parallel(return_as="generator")(calls)
     return list(with_progress(results, len(tasks), unit))

@@ -15,10 +15,11 @@ from voxpost.direction.stage import DirectionOptions
 from voxpost.inference.model import Model
 from voxpost.kernels import spatial
 from voxpost_tools.direction.evaluation.cases import labelled_files
-from voxpost_tools.direction.examples import Setting
-from voxpost_tools.direction.mask_training import TrainableMask, peak_offset_deg, train_mask_network
-from voxpost_tools.direction.votes import TURNS_DEG
+from voxpost_tools.direction.examples import SceneOptions
+from voxpost_tools.direction.mask_examples import TURNS_DEG
+from voxpost_tools.direction.mask_network import TrainableMask, peak_offset_deg, train_mask_network
 from voxpost_tools.main import main
+from voxpost_tools.simulation.sources import Sources
 
 
 def train(what, corpus, out, *options):
@@ -54,7 +55,7 @@ def test_the_detector_exports_what_the_runtime_feeds(corpus, tmp_path):
 
 
 def test_the_mask_network_trains(corpus):
-    layers = train_mask_network(Setting(corpus), 12, 1).layers
+    layers = train_mask_network(SceneOptions(Sources(corpus)), 12, 1).layers
     assert layers.shape == (spatial.MASK_SIZE,)
     assert np.isfinite(layers).all()
 

@@ -1,7 +1,6 @@
 import re
 
 import pytest
-from distributed import LocalCluster
 
 from voxpost_tools.main import main
 
@@ -26,15 +25,11 @@ def figures(printed, row):
     return [float(number) for number in re.findall(r"-?\d+\.\d+", line)]
 
 
-def test_transfer_is_the_same_on_a_dask_cluster(reproduce):
+def test_transfer_is_the_same_on_a_dask_cluster(reproduce, cluster):
     printed = reproduce("transfer", "--jobs", "1")
     assert all(few < many for few, many in (figures(printed, row) for row in ("ksvd", "tsrd")))
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, processes=False, protocol="tcp", host="127.0.0.1",
-        dashboard_address=None, worker_dashboard_address=None,
-    ) as cluster:  # fmt: skip
-        assert reproduce("transfer", "--dask", cluster.scheduler_address) == printed
-        assert cluster.scheduler.n_tasks > 0
+    assert reproduce("transfer", "--dask", cluster.scheduler_address) == printed
+    assert cluster.scheduler.n_tasks > 0
 
 
 def test_subspace_denoises_a_vowel(reproduce):

@@ -9,15 +9,16 @@ def anechoic():
     return room.paper_room(rho=0, step_deg=40, order=0)
 
 
-def clip(heard, angle, rng, snr_db=30):
-    return heard.hear(rng, angle, rng.normal(size=room.LEAD_SAMPLES + room.CLIP_SAMPLES), snr_db)
+def clip(paper, angle, rng, snr_db=30):
+    speech = rng.normal(size=room.LEAD_SAMPLES + room.CLIP_SAMPLES)
+    return room.record(rng, speech, paper.responses[angle], snr_db)
 
 
 @pytest.mark.parametrize("angle", range(4))
 def test_the_classical_methods_are_exact_without_echo(anechoic, rng, angle):
-    heard, true_deg = clip(anechoic, angle, rng), anechoic.angles_deg[angle]
-    assert baselines.music(heard) == pytest.approx(true_deg, abs=0.3)
-    gcc = room.weighted_sum(room.gcc_phat(heard), 0)
+    samples, true_deg = clip(anechoic, angle, rng), anechoic.angles_deg[angle]
+    assert baselines.music(samples) == pytest.approx(true_deg, abs=0.3)
+    gcc = room.weighted_sum(room.gcc_phat(samples), 0)
     assert baselines.least_squares_tdoa(gcc) == pytest.approx(true_deg, abs=0.3)
 
 

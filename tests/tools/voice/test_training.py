@@ -11,7 +11,6 @@ from voxpost.base.timing import RATE
 from voxpost.cli.main import main as voxpost
 from voxpost_tools.main import main as tools
 from voxpost_tools.simulation import voices
-from voxpost_tools.studies.gsts import baselines, learners
 from voxpost_tools.voice import finder_training, scores, speakers
 from voxpost_tools.voice.dataset import Voice
 
@@ -95,14 +94,3 @@ def test_the_finder_is_taught_only_hops_that_a_vowel_fills():
     stream = finder_training.streams.Stream(sounds.in_room(sounds.vowel()), slice(12800, 28800))
     labels = finder_training.labelled(stream).labels
     assert labels.sum(axis=0).tolist() == [7, 0]
-
-
-def test_the_bayesian_network_uses_what_naive_bayes_cannot(rng):
-    ill, first = rng.random(400) < 0.5, rng.standard_normal(400)
-    rows = np.c_[first, np.where(ill, first, -first) + rng.normal(0, 0.1, 400)]
-    assert np.mean(learners.bayesian_network(rows[:300], ill[:300], rows[300:]) == ill[300:]) > 0.9
-
-
-def test_the_correlation_dimension_tells_a_cycle_from_noise():
-    assert baselines.nonlinear(sounds.tone(137.3))[1] == pytest.approx(1, abs=0.25)
-    assert baselines.nonlinear(sounds.hiss(RATE, 0))[1] > 3

@@ -45,6 +45,6 @@ def _speech(data: Path, seconds: float) -> Floats:
 
 def _in_room(voice: Floats, board: str) -> Floats:
     room = Room(np.random.default_rng(0), load_board(board).array.positions_m, 0.4)
-    heard = reverberate(voice, room.response(AZIMUTH_DEG, 1.0))[: len(voice)]
-    scene: Floats = heard * (VOICE_RMS / heard.std()) + quiet(board, len(voice) / RATE)
+    wet = reverberate(voice, room.response(AZIMUTH_DEG, 1.0))[: len(voice)]
+    scene: Floats = wet * (VOICE_RMS / wet.std()) + quiet(board, len(voice) / RATE)
     return scene.astype(np.float32)

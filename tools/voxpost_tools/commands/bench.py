@@ -16,7 +16,7 @@ from voxpost.base.errors import VoxpostError
 from voxpost.cli import console
 from voxpost_tools.bench import suites
 from voxpost_tools.bench.measure import Options, Row
-from voxpost_tools.corpus import add_data_option
+from voxpost_tools.commands._shared import add_data_option
 from voxpost_tools.tables import markdown_table
 
 SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]

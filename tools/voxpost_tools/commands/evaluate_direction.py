@@ -3,7 +3,7 @@
   ablation  the network beside the peaks of its input planes, and its confidence (needs --scenes)
   subset    four microphones of those scenes, beside the best peer (needs --scenes)
   boards    each shipped board in simulated rooms, beside the best peer
-  noises    noises heard in training beside those withheld; machines alone
+  noises    training noises beside held-out ones; machines alone
   abrupt    recordings that start with the voice, with no background to learn from
   stream    how soon a talker is found; held vowels
   beam      the beams' gain in SNR
@@ -12,26 +12,21 @@ example:
   voxpost-tools evaluate direction boards --count 40
 """
 
-import argparse
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from voxpost.base.errors import VoxpostError
-from voxpost_tools.corpus import add_data_option
+from voxpost_tools.commands import _shared as shared
+from voxpost_tools.direction.evaluation.tables import PARTS, Request
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "part", choices=("ablation", "subset", "boards", "noises", "abrupt", "stream", "beam")
-    )
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("part", choices=PARTS)
     parser.add_argument("--scenes", type=Path, metavar="FOLDER", help="scenes of known bearing")
     parser.add_argument("--count", type=int, default=400, help="cases a cell (default: 400)")
-    add_data_option(parser)
+    shared.add_job_options(parser)
 
 
-def run(args: argparse.Namespace) -> int:
-    from voxpost_tools.direction.evaluation.tables import PARTS, Request
-
-    if args.count < 1:
-        raise VoxpostError("--count must be at least 1")
+@shared.on_workers
+def run(args: Namespace) -> None:
+    shared.check_at_least(args, count=1)
     print(PARTS[args.part](Request(args.data, args.scenes, args.count)))
-    return 0

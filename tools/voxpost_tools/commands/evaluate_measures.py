@@ -4,23 +4,22 @@ example:
   voxpost-tools evaluate measures
 """
 
-import argparse
+from argparse import ArgumentParser, Namespace
 
-from voxpost.base.errors import VoxpostError
 from voxpost_tools import corpus
+from voxpost_tools.commands import _shared as shared
 from voxpost_tools.voice import agreement
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--count", type=int, default=60, help="recordings of voice/svd to use")
-    corpus.add_data_option(parser)
+    shared.add_job_options(parser)
 
 
-def run(args: argparse.Namespace) -> int:
-    if args.count < 1:
-        raise VoxpostError("--count must be at least 1")
+@shared.on_workers
+def run(args: Namespace) -> None:
+    shared.check_at_least(args, count=1)
     paths = [recording.path for recording in corpus.recordings(args.data, "voice/svd")]
     paths = paths[:: max(len(paths) // args.count, 1)][: args.count]
     print(agreement.praat_table(paths), end="\n\n", flush=True)
-    print(agreement.saving_table(paths, agreement.SAVINGS | agreement.CODINGS))
-    return 0
+    print(agreement.copies_table(paths))

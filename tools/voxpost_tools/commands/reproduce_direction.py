@@ -8,31 +8,18 @@ example:
   voxpost-tools reproduce direction --figure study.png
 """
 
-import argparse
-import logging
-from pathlib import Path
+from argparse import ArgumentParser, Namespace
 
-from voxpost.base.outputs import check_target
-from voxpost.cli import console
-from voxpost_tools.corpus import add_data_option
+from voxpost_tools.commands import _shared as shared
+from voxpost_tools.studies import Findings
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--scale", choices=("small", "paper"), default="small")
-    parser.add_argument("--figure", type=Path, metavar="PNG", help="also draw the sweeps")
-    add_data_option(parser)
-    console.add_force_option(parser)
+def add_arguments(parser: ArgumentParser) -> None:
+    shared.add_study_options(parser, None)
 
 
-def run(args: argparse.Namespace) -> int:
-    from voxpost_tools.studies.direction import experiments, report
+@shared.study_command
+def run(args: Namespace) -> Findings:
+    from voxpost_tools.studies.direction.report import study  # TensorFlow takes seconds to load
 
-    if args.figure:
-        check_target(args.figure, overwrite=args.force)
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
-    scale = experiments.SCALES[args.scale]
-    errors = experiments.run_study(args.data, scale)
-    print(report.report(errors, scale), flush=True)
-    if args.figure:
-        report.save_figure(errors, args.figure, overwrite=args.force)
-    return 0
+    return study(args.data, args.scale)

@@ -4,14 +4,15 @@ example:
   voxpost-tools reproduce factors --figure factors.png
 """
 
-import argparse
+from argparse import ArgumentParser
+from pathlib import Path
 
-from voxpost_tools.studies import add_study_options, factors, run_study
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_study_options(parser, "factors.png")
+from voxpost_tools.commands import _shared as shared
+from voxpost_tools.studies import factors
 
 
-def run(args: argparse.Namespace) -> int:
-    return run_study(factors.study, args)
+def add_arguments(parser: ArgumentParser) -> None:
+    shared.add_study_options(parser, Path("factors.png"))
+
+
+run = shared.study_command(lambda args: factors.study(args.data, args.scale))

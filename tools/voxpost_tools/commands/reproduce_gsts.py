@@ -6,34 +6,23 @@ example:
   voxpost-tools reproduce gsts --figure gsts_bands.png
 """
 
-import argparse
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from voxpost.cli import console
-from voxpost_tools.corpus import add_data_option
-from voxpost_tools.parallel import add_worker_options, workers
-from voxpost_tools.studies.gsts.cross_corpus import cross_corpus_table
-from voxpost_tools.studies.gsts.protocol import run_study
+from voxpost_tools.commands import _shared as shared
+from voxpost_tools.studies import Findings
+from voxpost_tools.studies.gsts.protocol import study
 from voxpost_tools.voice import speakers
 from voxpost_tools.voice.dataset import load_voices
-from voxpost_tools.voice.outputs import check_output
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("source", nargs="?", type=Path, metavar="SOURCE")
-    parser.add_argument("--figure", type=Path, metavar="FILE.png", help="draw the measures by band")
-    add_data_option(parser)
-    add_worker_options(parser)
-    console.add_force_option(parser)
+    shared.add_study_options(parser, None, scaled=False)
 
 
-def run(args: argparse.Namespace) -> int:
-    if args.figure:
-        check_output(args.figure, ".png", overwrite=args.force)
+@shared.study_command
+def run(args: Namespace) -> Findings:
     voices = speakers.one_each(load_voices(args.source or args.data / "voice/svd"))
     speakers.check_enough(voices)
-    with workers(args.jobs, args.dask):
-        print(run_study(voices, args.figure, overwrite=args.force), flush=True)
-        if not args.source:
-            print("\n" + cross_corpus_table(voices, load_voices(args.data / "voice/voiced")))
-    return 0
+    return study(voices, [] if args.source else load_voices(args.data / "voice/voiced"))

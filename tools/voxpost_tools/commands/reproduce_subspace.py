@@ -4,14 +4,15 @@ example:
   voxpost-tools reproduce subspace --figure subspace.png
 """
 
-import argparse
+from argparse import ArgumentParser
+from pathlib import Path
 
-from voxpost_tools.studies import add_study_options, run_study, subspace
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_study_options(parser, "subspace.png")
+from voxpost_tools.commands import _shared as shared
+from voxpost_tools.studies import subspace
 
 
-def run(args: argparse.Namespace) -> int:
-    return run_study(subspace.study, args)
+def add_arguments(parser: ArgumentParser) -> None:
+    shared.add_study_options(parser, Path("subspace.png"))
+
+
+run = shared.study_command(lambda args: subspace.study(args.data, args.scale))

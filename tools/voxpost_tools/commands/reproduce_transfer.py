@@ -4,14 +4,15 @@ example:
   voxpost-tools reproduce transfer --figure transfer.png
 """
 
-import argparse
+from argparse import ArgumentParser
+from pathlib import Path
 
-from voxpost_tools.studies import add_study_options, run_study, transfer
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_study_options(parser, "transfer.png")
+from voxpost_tools.commands import _shared as shared
+from voxpost_tools.studies import transfer
 
 
-def run(args: argparse.Namespace) -> int:
-    return run_study(transfer.study, args)
+def add_arguments(parser: ArgumentParser) -> None:
+    shared.add_study_options(parser, Path("transfer.png"))
+
+
+run = shared.study_command(lambda args: transfer.study(args.data, args.scale))

@@ -1,42 +1,25 @@
-"""Train the speech detector, which keeps machines from being taken for talkers.
+"""Train the speech detector (the VAD), which keeps machines from being taken for talkers.
 
 example:
   voxpost-tools train detector --out models/speech_detector.tflite --force
 """
 
-import argparse
-import logging
-from pathlib import Path
+from argparse import ArgumentParser, Namespace
 
-from voxpost.base.errors import VoxpostError
-from voxpost.base.outputs import check_target
-from voxpost.cli import console
-from voxpost_tools.corpus import add_data_option
-from voxpost_tools.parallel import add_worker_options, workers
+from voxpost_tools.commands import _shared as shared
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .tflite file")
+def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--scenes", type=int, default=60000, help="to simulate (default: 60000)")
     parser.add_argument("--epochs", type=int, default=10, help="(default: 10)")
-    add_data_option(parser)
-    add_worker_options(parser)
-    console.add_force_option(parser)
+    shared.add_training_options(parser)
 
 
-def run(args: argparse.Namespace) -> int:
-    from voxpost_tools.direction.detector_training import train_detector
+@shared.on_workers
+def run(args: Namespace) -> None:
+    shared.check_at_least(args, scenes=1, epochs=1)
+    shared.check_model_output(args)
+    from voxpost_tools.direction.vad_training import train_vad  # TensorFlow takes seconds to load
 
-    if min(args.scenes, args.epochs) < 1:
-        raise VoxpostError("--scenes and --epochs must be at least 1")
-    for path in (args.out, args.out.with_suffix(".md")):
-        check_target(path, overwrite=args.force)
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
-    command = (
-        f"voxpost-tools train detector --scenes {args.scenes} --epochs {args.epochs} "
-        f"--out models/{args.out.name} --force"
-    )
-    with workers(args.jobs, args.dask):
-        size = args.scenes, args.epochs
-        print(train_detector(args.data, *size, args.out, command, overwrite=args.force))
-    return 0
+    command = shared.rebuild_command(args, ["detector"], "scenes", "epochs")
+    print(train_vad(args.data, args.scenes, args.epochs, args.out, command, overwrite=args.force))

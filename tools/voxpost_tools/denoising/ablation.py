@@ -1,4 +1,4 @@
-"""The denoiser with no network: Wiener gains straight from its evidence."""
+"""The denoiser with no network: Wiener gains straight from its features."""
 
 from collections.abc import Callable
 
@@ -22,8 +22,8 @@ def sparse_codes_alone(speech_atoms: Floats, samples: Floats) -> Floats:
     tracker, separator = BackgroundTracker(CELLS), Separator(speech_atoms)
 
     def gains(powers: Floats) -> Floats:
-        heard, steady = magnitudes(powers), magnitudes(tracker.track(powers))
-        speech, _ = separator.split(heard, steady[-1])
+        noisy, steady = magnitudes(powers), magnitudes(tracker.track(powers))
+        speech, _ = separator.split(noisy, steady[-1])
         return np.asarray(1 / (1 + (steady / (speech + 1e-3 * steady)) ** 4))
 
     return _filtered(samples, gains)

@@ -11,9 +11,11 @@ from voxpost.sparse.denoiser.features import PLANES, DenoiserFeatures
 from voxpost.sparse.denoiser.separation import NOISE_ATOMS, magnitudes
 from voxpost.sparse.denoiser.spectra import CELLS, HOP_FRAMES, Stft, cell_powers, pooled
 from voxpost.sparse.dictionary import unit_rows
-from voxpost_tools.denoising.mixtures import Sources, mixture, random_noise, random_speech
+from voxpost_tools.denoising.mixtures import mixture, random_noise, random_speech
 from voxpost_tools.dictionaries.codes import code, descent, energies
 from voxpost_tools.parallel import parallel_map
+from voxpost_tools.simulation.draws import Random
+from voxpost_tools.simulation.sources import Sources
 
 SCENE_HOPS = 75
 SCENE_SAMPLES = SCENE_HOPS * HOP_SAMPLES
@@ -30,8 +32,7 @@ ATOM_BATCH = 4096
 def learn_speech_atoms(sources: Sources, scenes: int, seed: int) -> Floats:
     """Magnitude spectra, none negative, a few of which add up to any frame of speech."""
     rng = np.random.default_rng(seed)
-    talk = (random_speech(rng, sources, SCENE_SAMPLES) for _ in range(scenes))
-    frames = np.concatenate([magnitudes(cell_powers(spectra_of(samples))) for samples in talk])
+    frames = np.concatenate(parallel_map(partial(_magnitudes, sources), rng.spawn(scenes), "scene"))
     frames = unit_rows(frames[energies(frames) > 0.01 * energies(frames).mean()])
     atoms = frames[rng.integers(len(frames), size=SPEECH_ATOMS)]
     for rate in np.linspace(1, 0.05, scenes // 2):
@@ -50,25 +51,25 @@ def simulate(sources: Sources, atoms: Floats, scenes: int, seed: int) -> list[Fl
     return [scene for part in parts for scene in part]
 
 
-def example(clean: Floats, noisy: Floats, atoms: Floats) -> Floats:
-    """The evidence, then all that the loss needs of each cell: the noisy magnitude, the clean
-    magnitude, and the cosine of the phase between them.
+def example(pair: Floats, atoms: Floats) -> Floats:
+    """From (clean, noisy): the features, then what the loss needs of each cell, which is the noisy
+    magnitude, the clean magnitude, and the cosine of the phase between them.
     """
-    heard, truth = spectra_of(noisy), spectra_of(clean)
-    powers, clean_powers, evidence = cell_powers(heard), cell_powers(truth), DenoiserFeatures(atoms)
-    planes = [evidence.extract(hop) for hop in powers.reshape(-1, HOP_FRAMES, CELLS)]
+    truth, mixed = map(spectra_of, pair)
+    powers, clean_powers, features = cell_powers(mixed), cell_powers(truth), DenoiserFeatures(atoms)
+    planes = [features.extract(hop) for hop in powers.reshape(-1, HOP_FRAMES, CELLS)]
     sizes = np.sqrt([powers, clean_powers])
-    cosines = pooled((truth * heard.conj()).real) / (sizes.prod(axis=0) + 1e-20)
+    cosines = pooled((truth * mixed.conj()).real) / (sizes.prod(axis=0) + 1e-20)
     targets = np.stack([*sizes * 100, cosines], axis=-1)  # scaled into float16's range
     scene = np.concatenate([np.concatenate(planes), targets], axis=-1, dtype=np.float16)
-    _disown_rumble(split_example(scene)[1])
+    _count_rumble_as_noise(split_example(scene)[1])
     return scene
 
 
-def _disown_rumble(targets: Floats) -> None:
+def _count_rumble_as_noise(targets: Floats) -> None:
     """What a voice's own recording has below 50 Hz is noise too, unless all else is clean."""
-    heard, clean, cosine = targets.astype(np.float32).T
-    errors = heard**2 + clean**2 - 2 * heard * clean * cosine
+    noisy, clean, cosine = targets.astype(np.float32).T
+    errors = noisy**2 + clean**2 - 2 * noisy * clean * cosine
     if errors.sum() > CLEAN_SHARE * (clean**2).sum():
         targets[:, :RUMBLE_CELLS, 1] = 0
 
@@ -83,8 +84,12 @@ def spectra_of(samples: Floats) -> Complexes:
     return np.concatenate([spectra.analyse(hop) for hop in hops])
 
 
+def _magnitudes(sources: Sources, rng: Random) -> Floats:
+    return magnitudes(cell_powers(spectra_of(random_speech(rng, sources, SCENE_SAMPLES))))
+
+
 def _simulate_some(sources: Sources, atoms: Floats, task: Sequence[int]) -> list[Floats]:
     rng, scenes = np.random.default_rng(task), task[-1]
     kinds = scenes // SCENES_PER_NOISE + 1
     noises = [random_noise(rng, sources, SCENE_SAMPLES * 5 // 4) for _ in range(kinds)]
-    return [example(*mixture(rng, sources, noises, SCENE_SAMPLES), atoms) for _ in range(scenes)]
+    return [example(mixture(rng, sources, noises, SCENE_SAMPLES), atoms) for _ in range(scenes)]

@@ -13,12 +13,7 @@ from voxpost_tools.denoising.network import build_network
 
 
 def save_denoiser(
-    path: Path,
-    weights: list[Floats],
-    atoms: Floats,
-    *,
-    sparse: bool = True,
-    overwrite: bool = False,
+    path: Path, weights: list[Floats], atoms: Floats, *, sparse: bool, overwrite: bool = False
 ) -> None:
     """One hop a call, with float16 weights: int8 states would drift from frame to frame."""
     network = build_network(1, HOP_FRAMES, sparse=sparse)

@@ -1,6 +1,6 @@
-"""The network that turns evidence into gains.
+"""The network that turns features into gains.
 
-One recurrent layer hears the whole spectrum. A second, whose weights all bands share, follows each
+One recurrent layer sees the whole spectrum. A second, whose weights all bands share, follows each
 band of eight cells: with little speech to learn from, the sharing is what carries to new voices.
 Inside, rows run over (frames, batch, bands), so that every layer is one plain matrix product.
 """
@@ -25,8 +25,8 @@ _CENTRES, _SPREADS = np.array([-0.25, 0.3, -0.9, -1.1]), np.array([0.8, 0.6, 0.4
 
 
 def build_network(batch: int, frames: int, *, sparse: bool = True) -> Any:
-    """Takes `frames` + LOOKAHEAD_FRAMES of evidence and two states; gives the gains of the first
-    `frames`, and the states after the last. Without `sparse` it is deaf to the sparse planes.
+    """Takes `frames` + LOOKAHEAD_FRAMES of features and two states; gives the gains of the first
+    `frames`, and the states after the last. Without `sparse` it ignores the sparse planes.
     """
     shapes = [(frames + LOOKAHEAD_FRAMES, CELLS, len(PLANES)), (WHOLE_UNITS,), (BANDS, BAND_UNITS)]
     inputs = [keras.Input(shape, batch, name=f"input{k}") for k, shape in enumerate(shapes)]
@@ -36,9 +36,9 @@ def build_network(batch: int, frames: int, *, sparse: bool = True) -> Any:
 class Gains(keras.Layer):  # type: ignore[misc]
     def __init__(self, sparse: bool) -> None:
         super().__init__()
-        heard = np.array([sparse or not plane.startswith("sparse") for plane in PLANES])
+        used = np.array([sparse or not plane.startswith("sparse") for plane in PLANES])
         self._centres = np.tile(_CENTRES, CELLS).astype(np.float32)
-        self._scales = np.tile(heard / _SPREADS, CELLS).astype(np.float32)
+        self._scales = np.tile(used / _SPREADS, CELLS).astype(np.float32)
         self.encode, self.summarise = Dense(BAND_CODE, "relu"), Dense(WHOLE_UNITS, "relu")
         self.whole, self.band = Recurrent(WHOLE_UNITS), Recurrent(BAND_UNITS)
         self.spread = Dense(BANDS * BAND_CODE)
@@ -52,8 +52,8 @@ class Gains(keras.Layer):  # type: ignore[misc]
             codes[ahead * rows : (ahead + frames) * rows] for ahead in range(LOOKAHEAD_FRAMES + 1)
         )
         summary = self.summarise(tf.reshape(newest, (frames * batch, -1)))
-        heard, whole_state = self.whole(summary, whole_state)
-        informed = newest + tf.reshape(self.spread(heard + summary), newest.shape)
+        overall, whole_state = self.whole(summary, whole_state)
+        informed = newest + tf.reshape(self.spread(overall + summary), newest.shape)
         followed, last = self.band(informed, tf.reshape(band_state, (rows, BAND_UNITS)))
         seen = zip(self.views, (followed, informed, *nearby), strict=True)
         gains = self.decode(tf.nn.relu(sum(view(values) for view, values in seen)))
@@ -83,11 +83,9 @@ class Recurrent(keras.Layer):  # type: ignore[misc]
     def call(self, rows: Any, state: Any) -> tuple[Any, Any]:
         frames, states = rows.shape[0] // state.shape[0], []
         to_value, to_gate = map(tf.convert_to_tensor, self.feedbacks)
-        for value, gate in zip(
-            *(tf.split(drive(rows), frames) for drive in self.drives), strict=True
-        ):
-            state += tf.sigmoid(gate + state @ to_gate) * (
-                tf.tanh(value + state @ to_value) - state
-            )
+        values, gates = (tf.split(drive(rows), frames) for drive in self.drives)
+        for value, gate in zip(values, gates, strict=True):
+            candidate = tf.tanh(value + state @ to_value)
+            state += tf.sigmoid(gate + state @ to_gate) * (candidate - state)
             states.append(state)
         return tf.concat(states, axis=0), state

@@ -1,6 +1,7 @@
 """Measures of restored speech, and the pairs that they are taken on."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,14 +9,20 @@ import numpy as np
 from voxpost.audio.files import read_mono
 from voxpost.base.arrays import Floats, decibels
 from voxpost.base.timing import RATE
+from voxpost.sparse.denoiser import denoise, load_model
 from voxpost_tools.corpus import recordings
-from voxpost_tools.denoising.mixtures import Sources, babble
+from voxpost_tools.denoising.mixtures import babble
+from voxpost_tools.parallel import parallel_map
+from voxpost_tools.simulation.levels import amplitude, unit_rms
 from voxpost_tools.simulation.noises import fan
+from voxpost_tools.simulation.sources import Sources, load
 from voxpost_tools.tables import markdown_table
 
 Pair = tuple[Floats, Floats]
 Method = Callable[[Floats], Floats]
 
+#: Which of the held-out noises the pairs have.
+TEST_NOISES = ("copy_machine", "neighbour", "exercise_bike")
 HELD_OUT_SNRS_DB = (0, 5, 10, 15)
 CLIP_SAMPLES, LEAD_SAMPLES = 4 * RATE, RATE // 4
 
@@ -52,19 +59,26 @@ def voicebank_pairs(data: Path) -> list[Pair]:
 
 
 def held_out_pairs(data: Path) -> list[Pair]:
-    """(clean, noisy) of speakers and noises that training never hears: 4 clips of each speaker."""
-    rng, sources = np.random.default_rng(0), Sources.read(data, held_out=True)
-    noises = [*sources.noises, babble(rng, sources, 10 * RATE, 6), fan(rng, 10 * RATE)]
+    """(clean, noisy) of speakers and noises that are held out: 4 clips of each speaker."""
+    rng, sources = np.random.default_rng(0), Sources(data, held_out=True)
+    noises = [load(sources.noises()[kind]) for kind in TEST_NOISES]
+    noises += [babble(rng, sources, 10 * RATE, 6), fan(rng, 10 * RATE)]
     pairs: list[Pair] = []
     for turn, ratio_db in enumerate(HELD_OUT_SNRS_DB):
-        for talker, utterances in enumerate(sources.talkers):
-            talk, noise = np.concatenate(utterances), noises[(talker + turn) % len(noises)]
+        for talker, utterances in enumerate(sources.talkers()):
+            talk = np.concatenate([load(row.path) for row in utterances])
+            noise = noises[(talker + turn) % len(noises)]
             start = turn * (len(talk) - CLIP_SAMPLES) // len(HELD_OUT_SNRS_DB)
             clean = np.pad(talk[start : start + CLIP_SAMPLES], (LEAD_SAMPLES, 0))
             noise = noise[rng.integers(len(noise) - len(clean)) :][: len(clean)]
-            noise = noise * (clean.std() / noise.std() * 10 ** (-ratio_db / 20))
+            noise = unit_rms(noise) * clean.std() * amplitude(-ratio_db)
             pairs.append((0.03 * clean, 0.03 * (clean + noise)))
     return pairs
+
+
+def denoiser(model: Path | None) -> Method:
+    """It loads its model in each call, so that it can be sent to a worker."""
+    return lambda samples: denoise(samples, model=load_model(model))
 
 
 def score_table(methods: Mapping[str, Method], pairs: Sequence[Pair]) -> str:
@@ -73,8 +87,12 @@ def score_table(methods: Mapping[str, Method], pairs: Sequence[Pair]) -> str:
 
 
 def _row(name: str, method: Method, pairs: Sequence[Pair]) -> list[str]:
-    restored = [(clean, method(noisy)) for clean, noisy in pairs]
-    measures = ((si_sdr_db, ".1f"), (wideband_pesq, ".2f"), (intelligibility, ".3f"))
-    cells = [format(np.mean([of(*pair) for pair in restored]), style) for of, style in measures]
-    untouched_db = np.mean([si_sdr_db(clean, method(clean)) for clean, _ in pairs])
-    return [name, *cells, f"{untouched_db:.1f}" if untouched_db < 100 else ""]
+    sdr_db, pesq, stoi, clean_db = np.mean(parallel_map(partial(_scores, method), pairs, "pair"), 0)
+    passed = f"{clean_db:.1f}" if clean_db < 100 else ""
+    return [name, f"{sdr_db:.1f}", f"{pesq:.2f}", f"{stoi:.3f}", passed]
+
+
+def _scores(method: Method, pair: Pair) -> list[float]:
+    clean, restored = pair[0], method(pair[1])
+    measures = [of(clean, restored) for of in (si_sdr_db, wideband_pesq, intelligibility)]
+    return [*measures, si_sdr_db(clean, method(clean))]

@@ -30,12 +30,12 @@ BEST_SNR_DB = 40
 
 def loss(gains: Any, targets: Any) -> Any:
     """Compressed spectral error, which PESQ follows, plus the waveform's error in decibels."""
-    heard, clean, cosine = tf.unstack(targets, axis=-1)
-    widths, kept = CELL_WIDTHS.astype(np.float32), gains * heard
+    noisy, clean, cosine = tf.unstack(targets, axis=-1)
+    widths, kept = CELL_WIDTHS.astype(np.float32), gains * noisy
     ours, truth = (tf.exp(COMPRESSION * tf.math.log(size + 1e-3)) for size in (kept, clean))
     compressed = tf.square(ours - truth) + 2 * PHASE_SHARE * ours * truth * (1 - cosine)
     errors = tf.square(kept - clean) + 2 * kept * clean * tf.nn.relu(1 - cosine)
-    floors = tf.square(clean) * 10 ** (-BEST_SNR_DB / 10) + tf.square(heard) * 1e-4 + 1e-3
+    floors = tf.square(clean) * 10 ** (-BEST_SNR_DB / 10) + tf.square(noisy) * 1e-4 + 1e-3
     error_db = 10 / np.log(10) * tf.math.log(tf.reduce_mean((errors + floors) * widths, (1, 2)))
     return 10 * tf.reduce_mean(compressed * widths**0.5) + SNR_WEIGHT * tf.reduce_mean(error_db)
 
@@ -61,9 +61,9 @@ def _training_step(network: Any) -> Any:
     optimizer = keras.optimizers.Muon(weight_decay=WEIGHT_DECAY, global_clipnorm=1.0)
     optimizer.build(network.trainable_variables)
 
-    def step(rate: Any, batch: Any, going_on: Any, whole_state: Any, band_state: Any) -> Any:
+    def step(rate: Any, batch: Any, continuing: Any, whole_state: Any, band_state: Any) -> Any:
         planes, targets = split_example(tf.cast(batch, tf.float32))
-        states = [whole_state * going_on[:, None], band_state * going_on[:, None, None]]
+        states = [whole_state * continuing[:, None], band_state * continuing[:, None, None]]
         with tf.GradientTape() as tape:
             gains, *states = network([planes, *states])
             error = loss(gains, targets[:, :WINDOW_FRAMES])

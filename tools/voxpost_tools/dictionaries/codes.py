@@ -36,13 +36,15 @@ def code(
 
 
 def energies(rows: Floats) -> Floats:
-    squares: Floats = np.einsum("ij,ij->i", rows, rows)
-    return squares
+    return np.asarray(np.einsum("ij,ij->i", rows, rows))
 
 
 def mean_snr_db(atoms: Floats, frames: Floats, sparsity: int) -> float:
+    return frame_snr_db(frames, code(atoms, frames, sparsity)[1])
+
+
+def frame_snr_db(frames: Floats, residuals: Floats) -> float:
     """The mean of the frames' own SNRs."""
-    _, residuals = code(atoms, frames, sparsity)
     return float(np.mean(decibels(energies(frames)) - decibels(energies(residuals))))
 
 

@@ -10,19 +10,21 @@ from voxpost.base.arrays import Floats
 from voxpost_tools.corpus import Recording, recordings
 from voxpost_tools.dictionaries.codes import mean_snr_db
 from voxpost_tools.dictionaries.excerpts import loud_frames
-from voxpost_tools.dictionaries.speakers import speech_recordings
+from voxpost_tools.parallel import parallel_map
+from voxpost_tools.simulation.sources import SPEECH_CORPORA, Sources
 from voxpost_tools.tables import markdown_table
 
 
 def frames_of(rows: Iterable[Recording], length: int, hop: int | None = None) -> Floats:
-    return np.concatenate([loud_frames(read_mono(row.path), length, hop) for row in rows])
+    paths = [row.path for row in rows]
+    return np.concatenate(parallel_map(lambda p: loud_frames(read_mono(p), length, hop), paths))
 
 
 def held_out_sets(data: Path, length: int) -> dict[str, Floats]:
-    rows = speech_recordings(data, held_out=True)
+    rows = Sources(data, held_out=True).speech()
     return {
-        f"held-out {corpus}": frames_of((row for row in rows if corpus in row.path.parts), length)
-        for corpus in ("librispeech", "emodb")
+        f"held-out {Path(name).name}": frames_of((r for r in rows if r.corpus == name), length)
+        for name in SPEECH_CORPORA
     }
 
 

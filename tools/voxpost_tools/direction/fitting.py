@@ -1,6 +1,6 @@
 """The training loop that the direction stage's three networks share."""
 
-import logging
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -11,8 +11,6 @@ import tensorflow as tf
 from voxpost_tools.direction.examples import Table
 
 WARM_UP_SHARE = 0.03
-
-log = logging.getLogger(__name__)
 
 
 def fit(
@@ -25,7 +23,7 @@ def fit(
     rate: float,
     weight_decay: float = 0.02,
 ) -> None:
-    """AdamW, warmed up and then cooled along a cosine. `loss` takes a batch of the table's rows."""
+    """AdamW, with a warm-up and a cosine decay. `loss` takes a batch of the table's rows."""
     rows = len(next(iter(table.values())))
     batch = min(batch, rows)
     steps = epochs * (rows // batch)
@@ -45,4 +43,4 @@ def fit(
     for epoch in range(epochs):
         batches = rng.permutation(rows)[: rows // batch * batch].reshape(-1, batch)
         losses = [step({name: column[at] for name, column in table.items()}) for at in batches]
-        log.info("%s, epoch %d of %d: loss %.4f", model.name, epoch + 1, epochs, np.mean(losses))
+        print(f"{model.name}, {epoch + 1}/{epochs}: loss {np.mean(losses):.4f}", file=sys.stderr)

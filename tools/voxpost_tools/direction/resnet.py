@@ -7,85 +7,58 @@ one, turned to face it.
 from functools import partial
 from typing import Any
 
+import keras
 import numpy as np
+import tensorflow as tf
+from keras import layers, ops
 
 from voxpost.audio.geometry import turn_deg
-from voxpost.direction.frontend import SHORT_HOPS, WINDOW_HOPS, MaskNetwork
-from voxpost.direction.geometry import Layout
 from voxpost.direction.network import LOG_ERROR_OFFSET, SECTOR_DEG, SECTORS
-from voxpost.direction.planes import AZIMUTHS, CONTEXT_SIZE, MAP_NAMES, RINGS, Planes
+from voxpost.direction.planes import AZIMUTHS, CONTEXT_SIZE, MAP_NAMES, RINGS
 from voxpost_tools import export
-from voxpost_tools.direction import examples
-from voxpost_tools.direction.examples import SCENES_A_VENUE, STEP, Setting, Table, as_steps
+from voxpost_tools.direction.examples import STEP, Table
+from voxpost_tools.direction.fitting import fit
 
 #: Wider networks were no more accurate: what limits them is what the planes hold.
 WIDTH, INNER_WIDTH = 32, 24
-SHORT_SHARE = 0.15
 INPUT_SHAPES = (len(MAP_NAMES), RINGS, AZIMUTHS), (CONTEXT_SIZE,)
 #: The whole maps are also given raised to the eighth power, so that their peaks stand out.
 SHARPENED_MAPS = 5
 
 
-def resnet_examples(setting: Setting, mask_network: MaskNetwork, scenes: int) -> Table:
-    return examples.simulate(partial(_venue, setting, mask_network), scenes, seed=3)
-
-
-def example(planes: Planes, layout: Layout, azimuth_deg: float) -> Table:
-    """The planes, and the bearing on their grid."""
-    return {
-        "maps": as_steps(planes.maps),
-        "context": planes.context,
-        "turn_deg": np.array((azimuth_deg - layout.axis_deg) % 360, np.float32),
-        "ambiguous": np.array(layout.ambiguous),
-    }
-
-
 def build_resnet(batch: int | None = None) -> Any:
     """For each sector: its log-odds, the turn from its centre, and the log of that turn's error."""
-    import keras
-    from keras import layers, ops
-
     maps = keras.Input(INPUT_SHAPES[0], batch, name="a_maps")
     context = keras.Input(INPUT_SHAPES[1], batch, name="b_context")
     planes = layers.Reshape((1, AZIMUTHS, -1))(layers.Permute((3, 1, 2))(maps))
     peaks = layers.ReLU()(planes[..., : SHARPENED_MAPS * RINGS])
     for _ in range(3):
         peaks = peaks * peaks
-    setting = layers.Dense(WIDTH, "relu")(context)
+    embedding = layers.Dense(WIDTH, "relu")(context)
 
-    def by_setting(width: int, activation: str | None = None) -> Any:
-        return layers.Reshape((1, 1, width))(layers.Dense(width, activation)(setting))
+    def from_context(width: int, activation: str | None = None) -> Any:
+        return layers.Reshape((1, 1, width))(layers.Dense(width, activation)(embedding))
 
     # The context says which planes to trust.
     planes = ops.concatenate([planes, peaks], 3)
-    planes = planes * by_setting(planes.shape[-1], "sigmoid")
+    planes = planes * from_context(planes.shape[-1], "sigmoid")
     # Sector s is centred between azimuths 2s and 2s + 1.
-    x = layers.Conv2D(WIDTH, (1, 6), (1, 2))(_wrapped(planes, 2)) + by_setting(WIDTH)
+    x = layers.Conv2D(WIDTH, (1, 6), (1, 2))(_wrapped(planes, 2)) + from_context(WIDTH)
     x = _residual_unit(x)
     strongest = layers.Dense(WIDTH)(ops.max(x, axis=2, keepdims=True))
     x = _residual_unit(_residual_unit(x + strongest))
     x = layers.ReLU()(layers.BatchNormalization(momentum=0.95)(x))
     heads = [layers.Conv2D(1, 1, kernel_initializer="zeros")(x) for _ in range(3)]
-    return keras.Model(
-        [maps, context], [layers.Reshape((SECTORS,))(h) for h in heads], name="direction"
-    )
+    outputs = [layers.Reshape((SECTORS,))(head) for head in heads]
+    return keras.Model([maps, context], outputs, name="direction")
 
 
 def fit_resnet(
     model: Any, table: Table, epochs: int, rate: float = 0.005, *, mirror: bool = True
 ) -> None:
     """With `mirror`, half the batches are reflected, as any simulated room might be."""
-    from voxpost_tools.direction.fitting import fit
-
-    fit(
-        model,
-        partial(_loss, model, mirror / 2),
-        table,
-        epochs=epochs,
-        batch=128,
-        rate=rate,
-        weight_decay=0.1,
-    )
+    loss = partial(_loss, model, mirror / 2)
+    fit(model, loss, table, epochs=epochs, batch=128, rate=rate, weight_decay=0.1)
 
 
 def resnet_to_int8(model: Any, table: Table) -> bytes:
@@ -97,15 +70,11 @@ def resnet_to_int8(model: Any, table: Table) -> bytes:
 
 
 def _wrapped(x: Any, reach: int) -> Any:
-    from keras import ops
-
     return ops.concatenate([x[:, :, -reach:], x, x[:, :, :reach]], 2)
 
 
 def _residual_unit(x: Any) -> Any:
     """Pre-activation, as in the paper: normalise, rectify and convolve, twice."""
-    from keras import layers
-
     y = _wrapped(x, 2)
     for filters in (INNER_WIDTH, WIDTH):
         y = layers.ReLU()(layers.BatchNormalization(momentum=0.95)(y))
@@ -114,8 +83,6 @@ def _residual_unit(x: Any) -> Any:
 
 
 def _loss(model: Any, mirrored_share: float, batch: dict[str, Any]) -> Any:
-    import tensorflow as tf
-
     mirror = tf.random.uniform(()) < mirrored_share
     maps = tf.cond(mirror, lambda: tf.reverse(batch["maps"], [3]), lambda: batch["maps"])
     true_deg = tf.where(mirror, 360 - batch["turn_deg"], batch["turn_deg"])[:, None]
@@ -133,21 +100,8 @@ def _loss(model: Any, mirrored_share: float, batch: dict[str, Any]) -> Any:
     # Sectors that might win by mistake learn to point at the truth too.
     near = tf.where(behind, 0.0, tf.clip_by_value(1.75 - tf.abs(wanted), 0, 1)) / 2.5
     error = tf.abs(turns - wanted)
-    # Laplace's likelihood, which the least mean error maximises. Scaling each term by the root of
-    # its spread keeps easy scenes from drowning the rest.
+    # A Laplace likelihood, since the score is the mean absolute error. Scaling each term by the
+    # root of its spread keeps easy scenes from dominating the gradient.
     spread = tf.exp(log_errors + LOG_ERROR_OFFSET)
     likelihood = (error / spread + log_errors) * tf.stop_gradient(tf.sqrt(spread))
     return tf.reduce_mean(sector + 3 * tf.reduce_sum(near * likelihood, 1))
-
-
-def _venue(setting: Setting, mask_network: MaskNetwork, seed: tuple[int, int]) -> Table:
-    director, rows = setting.director(seed), []
-    for _ in range(SCENES_A_VENUE):
-        scene = examples.talker_scene(director)
-        azimuth_deg = director.venue.apparent_deg(scene.place)
-        for front_end, remaining in examples.listen(director, scene, mask_network):
-            if remaining % 3 == 0:
-                short = director.venue.rng.random() < SHORT_SHARE
-                planes = front_end.planes(SHORT_HOPS if short else WINDOW_HOPS)
-                rows.append(example(planes, director.venue.layout, azimuth_deg))
-    return examples.stacked(rows)

@@ -1,6 +1,7 @@
 """Builds the direction model: the mask network, then the ResNet on its planes, scored and saved."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,22 +15,23 @@ from voxpost.direction import network
 from voxpost.direction.estimator import DirectionModels
 from voxpost.direction.frontend import MaskNetwork
 from voxpost.direction.geometry import Layout
-from voxpost.direction.locator import Locator
 from voxpost.direction.planes import Planes
 from voxpost.inference.model import Model
-from voxpost_tools import corpus, export
+from voxpost_tools import export
 from voxpost_tools.direction import examples, resnet, sounds
-from voxpost_tools.direction.evaluation.accuracy import WatchedNetwork, confidence_table
+from voxpost_tools.direction.evaluation.accuracy import confidence_table, locate_with_windows
 from voxpost_tools.direction.evaluation.cases import labelled_files
-from voxpost_tools.direction.examples import STEP, Setting, Table
-from voxpost_tools.direction.mask_training import train_mask_network
+from voxpost_tools.direction.examples import STEP, SceneOptions, Table
+from voxpost_tools.direction.mask_network import train_mask_network
+from voxpost_tools.parallel import parallel_map
+from voxpost_tools.simulation.sources import CORPORA, Sources
 
 MASK_SCENES_SHARE, MASK_EPOCHS = 0.2, 20
 VALIDATION_SHARE = 0.05
 #: One labelled recording in this many is kept for the score.
 SCORED_ONE_IN = 5
 TUNING_RATE = 0.001
-#: Stored examples are on their own grid, so only whether it has a back matters.
+#: Stored examples are on their own grid, so only whether the array is a line matters.
 FULL_CIRCLE, HALF_CIRCLE = Layout(np.eye(3)), Layout(np.array([[0.0, 0, 0], [0.1, 0, 0]]))
 
 
@@ -49,30 +51,25 @@ def train_direction(recipe: Recipe, out: Path, command: str, *, overwrite: bool)
     """Writes the model and its card, and returns the scores."""
     board = recipe.board
     positions_m = board.array.positions_m if board else None
-    setting = Setting(recipe.data, positions_m, recipe.rt60_s, mounted=True)
+    options = SceneOptions(Sources(recipe.data), positions_m, recipe.rt60_s, mounted=True)
     recorded = _recorded_examples(board, recipe.recordings) if board and recipe.recordings else []
     rivals = {"": out}
-    if board:  # weighing bins takes no knowledge of the array
+    if board:  # the mask network does not depend on the array
         shipped = DirectionModels().direction
         mask_network, rivals[", by the shipped model"] = shipped.mask_network, shipped.model.path
     else:
-        mask_network = train_mask_network(
-            setting, int(MASK_SCENES_SHARE * recipe.scenes), MASK_EPOCHS
-        )
-    table = resnet.resnet_examples(setting, mask_network, recipe.scenes)
+        mask_scenes = int(MASK_SCENES_SHARE * recipe.scenes)
+        mask_network = train_mask_network(options, mask_scenes, MASK_EPOCHS)
+    table = examples.resnet_examples(options, mask_network, recipe.scenes)
     model = resnet.build_resnet()
     resnet.fit_resnet(model, table, recipe.epochs)
-    unseen = (
-        replace(setting, held_out=True),
-        mask_network,
-        int(VALIDATION_SHARE * recipe.scenes) + 1,
-    )
-    scored = {"simulated, unheard speakers": resnet.resnet_examples(*unseen)}
+    held_out = replace(options, sources=Sources(recipe.data, held_out=True))
+    count = int(VALIDATION_SHARE * recipe.scenes) + 1
+    scored = {"simulated, held out": examples.resnet_examples(held_out, mask_network, count)}
     if recorded:
         learned = examples.joined([t for at, t in enumerate(recorded) if at % SCORED_ONE_IN])
-        resnet.fit_resnet(
-            model, _with_as_many(learned, table), recipe.epochs, TUNING_RATE, mirror=False
-        )
+        tuning = _with_as_many(learned, table)
+        resnet.fit_resnet(model, tuning, recipe.epochs, TUNING_RATE, mirror=False)
         scored["recordings kept out of training"] = examples.joined(recorded[::SCORED_ONE_IN])
     save(out, resnet.resnet_to_int8(model, table), mask_network, overwrite=overwrite)
     scores = "\n\n".join(
@@ -99,10 +96,10 @@ def save(out: Path, flatbuffer: bytes, mask_network: MaskNetwork, *, overwrite: 
 
 def score(path: Path, name: str, table: Table) -> str:
     """Single windows through the saved model, grouped by the confidence that it gave."""
-    read, rows = network.DirectionNetwork(Model(path)), []
+    estimate_of, rows = network.DirectionNetwork(Model(path)), []
     for maps, context, true_deg, ambiguous in zip(*table.values(), strict=True):
         layout = HALF_CIRCLE if ambiguous else FULL_CIRCLE
-        estimate = read(Planes((maps * STEP).astype(np.float32), context), layout)
+        estimate = estimate_of(Planes((maps * STEP).astype(np.float32), context), layout)
         truth_deg = degrees_apart(true_deg, 0) if ambiguous else true_deg
         rows.append((estimate.confidence, degrees_apart(estimate.azimuth_deg, truth_deg)))
     confidences, errors_deg = np.array(rows).T
@@ -111,9 +108,8 @@ def score(path: Path, name: str, table: Table) -> str:
 
 
 def card(recipe: Recipe, command: str, scores: str) -> export.Card:
-    arrays = (
-        f"the array {recipe.board.name}" if recipe.board else "random arrays of 2 to 16 microphones"
-    )
+    board = recipe.board
+    arrays = f"the array {board.name}" if board else "random arrays of 2 to 16 microphones"
     tuned = " It was then tuned on labelled recordings." if recipe.recordings else ""
     return export.Card(
         "Direction",
@@ -121,29 +117,31 @@ def card(recipe: Recipe, command: str, scores: str) -> export.Card:
         "regressor of the angle in each. The file also carries the small network that weighs "
         "each bin of its input planes.",
         f"{recipe.scenes:,} simulated scenes on {arrays}, with varied rooms, elevations, noises "
-        "and faults of gain, phase and position. Most have a wall, a table or small things close "
+        "and faults of gain, phase and position. Most have a wall, a table or small objects close "
         f"to the array. {sounds.DESCRIPTION}{tuned}",
-        [corpus.CREDITS[name] for name in sounds.CORPORA],
+        CORPORA,
         command,
         scores,
     )
 
 
 def _recorded_examples(board: Board, folder: Path) -> list[Table]:
-    """The planes of each recording's speech, as the runtime finds them."""
-    models, layout, tables = DirectionModels(), Layout(board.array.positions_m), []
-    watched, locate = WatchedNetwork(models), Locator(board.array, models=models)
-    for path, azimuth_deg in labelled_files(folder).items():
-        watched.seen.clear()
-        with AudioFile(path) as audio:
-            locate(microphone_blocks(board, audio))
-        if rows := [resnet.example(planes, layout, azimuth_deg) for planes, _ in watched.seen]:
-            tables.append(examples.stacked(rows))
+    files = list(labelled_files(folder).items())
+    found = parallel_map(partial(_recorded_rows, board), files, "file")
+    tables = [examples.stacked(rows) for rows in found if rows]
     if len(tables) < SCORED_ONE_IN:
         raise VoxpostError(
             f"{folder}: has speech in {len(tables)} recordings; {SCORED_ONE_IN} are needed"
         )
     return tables
+
+
+def _recorded_rows(board: Board, file: tuple[Path, float]) -> list[Table]:
+    """The planes of the recording's speech, as the runtime finds them."""
+    (path, azimuth_deg), layout = file, Layout(board.array.positions_m)
+    with AudioFile(path) as audio:
+        _, windows = locate_with_windows(board.array, microphone_blocks(board, audio))
+    return [examples.resnet_row(planes, layout, azimuth_deg) for planes, _ in windows]
 
 
 def _with_as_many(recorded: Table, simulated: Table) -> Table:

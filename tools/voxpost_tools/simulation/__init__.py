@@ -1,1 +1,1 @@
-"""Synthetic rooms, noises and voices."""
+"""The one simulator: sources, rooms, microphones and codecs. Its users choose the parameters."""

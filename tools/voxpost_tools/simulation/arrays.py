@@ -1,12 +1,12 @@
-"""Random arrays, and the faults of their microphones."""
+"""Random geometries of microphone arrays."""
 
 import numpy as np
 
-from voxpost.base.arrays import Array, Floats
+from voxpost.base.arrays import Floats
 from voxpost.direction.geometry import Layout, unit_vectors
+from voxpost_tools.simulation.draws import Random, log_uniform
 
-Random = np.random.Generator
-
+#: How often each number of microphones is drawn.
 COUNTS = {2: 6, 3: 5, 4: 30, 5: 5, 6: 15, 7: 20, 8: 15, 10: 1.5, 12: 1.5, 16: 1}
 
 
@@ -17,31 +17,10 @@ def random_array(rng: Random) -> Floats:
     shape = [_ring, _line, _scatter, _solid][rng.choice(4, p=[0.45, 0.12, 0.1, 0.33])]
     points = _line(rng, 2) if count == 2 else shape(rng, count)
     sizes_m = (0.055, 0.15) if rng.random() < 0.8 else (0.035, 0.8)
-    span_m = np.exp(rng.uniform(*np.log(sizes_m)))
+    span_m = log_uniform(rng, *sizes_m)
     turn = unit_vectors(rng.uniform(0, 360) + np.array([0, 90]))
     positions_m: Floats = points @ np.vstack([turn, [0, 0, 1]]) * span_m / Layout(points).span_m
     return np.asarray(positions_m - positions_m.mean(axis=0))
-
-
-def microphone_faults(rng: Random, count: int, frequencies_hz: Floats) -> Array:
-    """(microphones, frequencies) responses: uneven gains, and phase errors of two kinds."""
-    gains = 1 + rng.uniform(-0.2, 0.2, (count, 1)) * rng.choice([0.2, 1, 1.5])
-    if rng.random() < 0.25:
-        gains[rng.integers(count)] *= 10 ** (rng.uniform(-10, 12) / 20)
-    phase_deg = rng.choice([0, 12, 30, 40], p=[0.55, 0.1, 0.3, 0.05])
-    constant = gains * np.exp(1j * np.radians(rng.uniform(-phase_deg, phase_deg, (count, 1))))
-    # A capsule's own high-pass corner varies, which turns its phase at low frequencies only.
-    corners_hz = rng.uniform(5, 70) * rng.lognormal(0, rng.uniform(0, 0.35), (count, 1))
-    rising = (1j * frequencies_hz).astype(np.complex64)
-    faults: Array = constant.astype(np.complex64) * rising / (rising + corners_hz.astype("f"))
-    return faults
-
-
-def misplaced(rng: Random, positions_m: Floats) -> Floats:
-    """Where the microphones really are, given where the drawing has them."""
-    error_m = Layout(positions_m).span_m * rng.choice([0, 0.004, 0.012], p=[0.4, 0.4, 0.2])
-    scaled_m = positions_m * rng.uniform(0.97, 1.05)  # as the speed of sound varies, too
-    return np.asarray(scaled_m + rng.normal(0, error_m, positions_m.shape))
 
 
 def _ring(rng: Random, count: int) -> Floats:

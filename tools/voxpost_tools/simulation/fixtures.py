@@ -9,12 +9,15 @@ from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
 from voxpost.selftest.fixtures import FORMAT_VERSION, Fixture, Sound, Truth, write_fixture
 from voxpost_tools.simulation import noises, voices
+from voxpost_tools.simulation.draws import Random
+from voxpost_tools.simulation.levels import amplitude
+from voxpost_tools.simulation.microphones import self_noise
 from voxpost_tools.simulation.rooms import Room, reverberate
 
 RT60_S = 0.4
 SELF_NOISE_DBFS = -76
 # Level in dBFS, and distance in metres.
-PLACES = {"machine": (-56, 2.0), "talker": (-30, 1.5), "vowel": (-24, 0.5)}
+PLACEMENTS = {"machine": (-56, 2.0), "talker": (-30, 1.5), "vowel": (-24, 0.5)}
 
 SCENES = {
     "demo": (
@@ -45,21 +48,20 @@ def write_fixtures(folder: Path, *, overwrite: bool = False) -> None:
         write_fixture(fixture, samples, subtype="PCM_16", overwrite=overwrite)
 
 
-def render(rng: np.random.Generator, positions_m: Floats, sounds: tuple[Sound, ...]) -> Floats:
+def render(rng: Random, positions_m: Floats, sounds: tuple[Sound, ...]) -> Floats:
     """The sounds in one simulated room, until a second after the last voice."""
     end_s = max(sound.end_s + (sound.kind != "machine") for sound in sounds)
-    shape = (round(end_s * RATE), len(positions_m))
-    scene: Floats = rng.standard_normal(shape, np.float32) * 10 ** (SELF_NOISE_DBFS / 20)
+    scene = self_noise(rng, (round(end_s * RATE), len(positions_m)), SELF_NOISE_DBFS)
     room = Room(rng, positions_m, RT60_S)
     for sound in sounds:
-        level_dbfs, distance_m = PLACES[sound.kind]
-        heard = reverberate(_source(rng, sound), room.response(sound.azimuth_deg or 0, distance_m))
+        level_dbfs, distance_m = PLACEMENTS[sound.kind]
+        wet = reverberate(_source(rng, sound), room.response(sound.azimuth_deg or 0, distance_m))
         rest = scene[round(sound.start_s * RATE) :]
-        rest[: len(heard)] += heard[: len(rest)] / heard.std() * 10 ** (level_dbfs / 20)
+        rest[: len(wet)] += wet[: len(rest)] / wet.std() * amplitude(level_dbfs)
     return scene
 
 
-def _source(rng: np.random.Generator, sound: Sound) -> Floats:
+def _source(rng: Random, sound: Sound) -> Floats:
     seconds = sound.end_s - sound.start_s
     if sound.kind == "machine":
         return noises.fan(rng, round(seconds * RATE))

@@ -1,15 +1,17 @@
 """Synthetic machine noises, each at unit RMS and different for every seed."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy import signal
 
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
-from voxpost_tools.simulation.levels import unit_rms
+from voxpost_tools.simulation.draws import Random, Source, choose, log_uniform
+from voxpost_tools.simulation.levels import swell, unit_rms
+from voxpost_tools.simulation.oscillators import phase_rad
 
-Random = np.random.Generator
+MAINS_HZ = (50, 60, 100, 120)
+#: The depths in dB and the rates in Hz at which traffic or wind swells.
+SLOW_SWELL = (1, 8), (0.3, 9)
 
 
 def coloured(rng: Random, samples: int) -> Floats:
@@ -25,7 +27,7 @@ def coloured(rng: Random, samples: int) -> Floats:
 
 def hum(rng: Random, samples: int) -> Floats:
     """Mains hum or a transformer's buzz."""
-    base_hz = rng.choice([50, 60, 100, 120])
+    base_hz = rng.choice(MAINS_HZ)
     return unit_rms(_harmonics(rng, np.full(samples, base_hz), 30) + 0.05 * coloured(rng, samples))
 
 
@@ -65,18 +67,29 @@ def cycling(rng: Random, samples: int) -> Floats:
     )
 
 
-NOISES: dict[str, Callable[[Random, int], Floats]] = {
+def traffic(rng: Random, samples: int) -> Floats:
+    """Or wind: a few spectra that swell and fade on their own."""
+    parts = [coloured(rng, samples) * swell(rng, samples, *SLOW_SWELL) for _ in range(3)]
+    return unit_rms(np.sum(parts, axis=0))
+
+
+def rumble(rng: Random, samples: int) -> Floats:
+    low_pass = signal.butter(rng.integers(2, 5), log_uniform(rng, 8, 120), fs=RATE, output="sos")
+    steady = signal.sosfilt(low_pass, rng.standard_normal(samples, np.float32))
+    return unit_rms(steady * swell(rng, samples, *SLOW_SWELL) ** 0.5)
+
+
+NOISES: dict[str, Source] = {
     make.__name__: make for make in (coloured, hum, fan, motor, clatter, cycling)
 }
 
 
 def random_noise(rng: Random, samples: int) -> Floats:
-    return list(NOISES.values())[rng.integers(len(NOISES))](rng, samples)
+    return choose(rng, list(NOISES.values()))(rng, samples)
 
 
 def _harmonics(rng: Random, pitch_hz: Floats, most: int) -> Floats:
-    phase = (2 * np.pi * (np.cumsum(pitch_hz / RATE) % 1)).astype(np.float32)
-    tones = np.zeros(len(phase), np.float32)
+    phase, tones = phase_rad(pitch_hz), np.zeros(len(pitch_hz), np.float32)
     for order in range(1, min(most, int(RATE / 2 / pitch_hz.max())) + 1):
         tones += rng.lognormal(0, 0.8) / order * np.sin(order * phase + rng.uniform(0, 2 * np.pi))
     return unit_rms(tones)

@@ -14,6 +14,7 @@ from voxpost.audio.geometry import SPEED_OF_SOUND_M_S
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
 from voxpost.direction.geometry import diffuse_coherence, unit_vectors
+from voxpost_tools.simulation.draws import Random
 
 Response = NDArray[np.float32]
 
@@ -34,7 +35,7 @@ IMAGE_ORDERS = np.array(
 class Room:
     """A random shoebox with an array in it. `positions_m` is (microphones, 3)."""
 
-    def __init__(self, rng: np.random.Generator, positions_m: Floats, rt60_s: float = 0.5) -> None:
+    def __init__(self, rng: Random, positions_m: Floats, rt60_s: float = 0.5) -> None:
         self._rng = rng
         self._positions_m = np.asarray(positions_m, float) - np.mean(positions_m, axis=0)
         self.rt60_s = rt60_s
@@ -66,7 +67,7 @@ class Room:
         return np.ascontiguousarray((direct + echo).T, dtype=np.float32)
 
     def _images(self, source_m: Floats) -> tuple[Floats, Floats]:
-        """Image sources around the array, and their gains. Walls give way to a far source."""
+        """Image sources around the array, and their gains. The room grows to hold a far source."""
         source = source_m @ self._turn
         low = np.minimum(-self._array_m, source - WALL_CLEARANCE_M)
         size = np.maximum(self._size_m - self._array_m, source + WALL_CLEARANCE_M) - low
@@ -119,9 +120,9 @@ class Room:
 
 
 def reverberate(samples: Floats, response: Response) -> Response:
-    """Mono `samples` as the array hears them, tail included: (samples, microphones)."""
-    heard = signal.fftconvolve(np.asarray(samples, np.float32)[:, None], response, axes=0)
-    return np.ascontiguousarray(heard, dtype=np.float32)
+    """Mono `samples` at the array, tail included: (samples, microphones)."""
+    wet = signal.fftconvolve(np.asarray(samples, np.float32)[:, None], response, axes=0)
+    return np.ascontiguousarray(wet, dtype=np.float32)
 
 
 def _turn_about_z(angle_rad: float) -> Floats:

@@ -1,11 +1,13 @@
-"""Synthetic voices for fixtures and tests: glottal pulses through formant filters, at unit RMS."""
+"""Synthetic voices: glottal pulses through formant filters, at unit RMS."""
 
 import numpy as np
 from scipy import signal
 
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
+from voxpost_tools.simulation.draws import Random
 from voxpost_tools.simulation.levels import unit_rms
+from voxpost_tools.simulation.oscillators import harmonic_tone
 
 OVERSAMPLING = 4  # so that pulses fall between samples, as real ones do
 FIRST_FORMANTS_HZ = {
@@ -17,16 +19,17 @@ FIRST_FORMANTS_HZ = {
 }
 UPPER_FORMANTS_HZ = (3500, 4500, 5600, 6700, 7600)
 BANDWIDTHS_HZ = (90, 110, 160, 250, 350, 500, 900, 1500)
+JITTER, SHIMMER = 0.002, 0.015  # of a healthy voice
 OPENING, CLOSING = 0.45, 0.17  # shares of a glottal period
 
 
 def vowel(
-    rng: np.random.Generator,
+    rng: Random,
     seconds: float,
     pitch_hz: float = 130.0,
     *,
-    jitter: float = 0.002,
-    shimmer: float = 0.015,
+    jitter: float = JITTER,
+    shimmer: float = SHIMMER,
     breath_db: float = -30.0,
 ) -> Floats:
     """A held /a/. Jitter and shimmer are the relative deviations of each period and pulse."""
@@ -38,7 +41,26 @@ def vowel(
     return unit_rms(sound * signal.windows.tukey(len(sound), min(1.0, 0.06 / seconds)))
 
 
-def speech(rng: np.random.Generator, seconds: float, pitch_hz: float = 130.0) -> Floats:
+def rough_vowel(
+    rng: Random, seconds: float, pitch_hz: float, roughness: float, breath_db: float
+) -> Floats:
+    """With `roughness` times a healthy voice's jitter and shimmer."""
+    jitter, shimmer = JITTER * roughness, SHIMMER * roughness
+    return vowel(rng, seconds, pitch_hz, jitter=jitter, shimmer=shimmer, breath_db=breath_db)
+
+
+def regular_vowel(rng: Random, seconds: float, pitch_hz: float) -> Floats:
+    """An /a/ as regular as a test signal: exact harmonics, perhaps with vibrato."""
+    time_s, orders = np.arange(round(seconds * RATE)) / RATE, np.arange(1, RATE // int(pitch_hz))
+    vibrato = rng.choice([0.0, 0.002, 0.01, 0.025]) * np.sin(2 * np.pi * rng.uniform(3, 7) * time_s)
+    source = harmonic_tone(pitch_hz * (1 + vibrato), orders, orders ** -rng.uniform(0, 1.3))
+    source += 10 ** rng.uniform(-4, -1) * rng.standard_normal(len(source))
+    formants_hz = rng.uniform([600, 1050, 2300, 3300], [950, 1450, 3000, 4000])
+    bandwidths_hz, count = rng.uniform(0.7, 1.7) * np.array([80, 90, 130, 200]), rng.choice([3, 4])
+    return _resonate(source, formants_hz[:count], bandwidths_hz[:count])
+
+
+def speech(rng: Random, seconds: float, pitch_hz: float = 130.0) -> Floats:
     """Wordless talk: about four syllables a second, with consonants, melody and pauses."""
     samples = round(seconds * RATE)
     parts: list[Floats] = []
@@ -49,28 +71,26 @@ def speech(rng: np.random.Generator, seconds: float, pitch_hz: float = 130.0) ->
     return unit_rms(np.concatenate(parts)[:samples] * signal.windows.tukey(samples, 0.02 / seconds))
 
 
-def _syllable(rng: np.random.Generator, pitch_hz: float) -> Floats:
+def _syllable(rng: Random, pitch_hz: float) -> Floats:
     samples = int(rng.uniform(0.1, 0.22) * RATE)
     melody_hz = pitch_hz * np.geomspace(rng.uniform(0.9, 1.3), rng.uniform(0.8, 1.15), samples)
     source = _glottis(rng, melody_hz, 0.005, 0.03, -26)
     first, last = rng.choice(list(FIRST_FORMANTS_HZ), 2)
     glide = np.linspace(0, 1, samples)
     sound = (1 - glide) * _tract(source, first, pitch_hz) + glide * _tract(source, last, pitch_hz)
-    shaped: Floats = sound * signal.windows.tukey(samples, 0.4) * rng.uniform(0.5, 1)
-    return shaped
+    return np.asarray(sound * signal.windows.tukey(samples, 0.4) * rng.uniform(0.5, 1))
 
 
-def _consonant(rng: np.random.Generator) -> Floats:
+def _consonant(rng: Random) -> Floats:
     samples = int(rng.uniform(0.03, 0.09) * RATE)
     low_hz = rng.uniform(1200, 4500)
     band = signal.butter(2, [low_hz, low_hz + 3000], "bandpass", fs=RATE, output="sos")
     hiss = unit_rms(signal.sosfilt(band, rng.standard_normal(samples)))
-    shaped: Floats = hiss * signal.windows.hann(samples) * rng.uniform(0.05, 0.3)
-    return shaped
+    return np.asarray(hiss * signal.windows.hann(samples) * rng.uniform(0.05, 0.3))
 
 
 def _glottis(
-    rng: np.random.Generator, pitch_hz: Floats, jitter: float, shimmer: float, breath_db: float
+    rng: Random, pitch_hz: Floats, jitter: float, shimmer: float, breath_db: float
 ) -> Floats:
     """The derivative of Rosenberg's flow pulse, with breath noise while the folds are open."""
     cycles = np.cumsum(np.repeat(pitch_hz, OVERSAMPLING)) / (RATE * OVERSAMPLING)
@@ -91,6 +111,9 @@ def _glottis(
 def _tract(source: Floats, letter: str, pitch_hz: float) -> Floats:
     shortness = 1.12 if pitch_hz > 165 else 1.0  # higher voices come with shorter tracts
     formants_hz = shortness * np.array(FIRST_FORMANTS_HZ[letter] + UPPER_FORMANTS_HZ)
-    poles = np.exp(np.pi * (2j * formants_hz - np.array(BANDWIDTHS_HZ)) / RATE)
-    poles = poles[formants_hz < RATE / 2]
+    return _resonate(source, formants_hz, np.array(BANDWIDTHS_HZ))
+
+
+def _resonate(source: Floats, formants_hz: Floats, bandwidths_hz: Floats) -> Floats:
+    poles = np.exp(np.pi * (2j * formants_hz - bandwidths_hz) / RATE)[formants_hz < RATE / 2]
     return unit_rms(signal.lfilter([1], np.poly([*poles, *poles.conj()]).real, source))

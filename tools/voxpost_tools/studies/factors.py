@@ -13,19 +13,19 @@ import numpy as np
 from skimage import metrics
 from skimage.util import view_as_blocks, view_as_windows
 
-from voxpost.audio.files import read_mono
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
 from voxpost.kernels.lasso import lasso
 from voxpost_tools.dictionaries.codes import mean_snr_db
 from voxpost_tools.dictionaries.excerpts import loud_frames
 from voxpost_tools.dictionaries.learners import Plan, learn
-from voxpost_tools.dictionaries.speakers import speech_recordings
+from voxpost_tools.figures import panels
 from voxpost_tools.parallel import parallel_map
-from voxpost_tools.studies import Findings, panels
+from voxpost_tools.simulation.sources import Sources, load
+from voxpost_tools.studies import Findings, claims_table
 from voxpost_tools.tables import markdown_table
 
-Setting = Mapping[str, Any]
+Factors = Mapping[str, Any]
 Sweep = dict[str, dict[float, Sequence[float]]]  # factor, value, scores
 
 FACE_FACTORS = {
@@ -72,13 +72,13 @@ def study(data: Path, scale: str) -> Findings:
         _table(faces, "faces", "PSNR dB / SSIM", "{:.1f} / {:.3f}"),
         _table(speech, "speech", "SNR dB", "{:.1f}"),
     ]
-    return Findings(tables, _claims(faces), _figure(faces, speech))
+    return Findings([*tables, claims_table(_claims(faces))], _figure(faces, speech))
 
 
 def _sweep(
-    score: Callable[[Setting], Sequence[float]],
+    score: Callable[[Factors], Sequence[float]],
     factors: Mapping[str, Sequence[float]],
-    base: Setting,
+    base: Factors,
     size: Size,
 ) -> Sweep:
     points = [(name, value) for name, values in factors.items() for value in values[size.values]]
@@ -96,11 +96,11 @@ def _faces(data: Path, size: Size) -> tuple[Floats, Floats]:
     return faces[people > TESTED_PEOPLE], faces[people <= TESTED_PEOPLE][: size.test_faces]
 
 
-def _score_faces(train: Floats, test: Floats, size: Size, setting: Setting) -> Sequence[float]:
-    side, stride = setting["patch"], setting["stride"]
-    windows = view_as_windows(train[: setting["images"]], (1, side, side), (1, stride, stride))
+def _score_faces(train: Floats, test: Floats, size: Size, factors: Factors) -> Sequence[float]:
+    side, stride = factors["patch"], factors["stride"]
+    windows = view_as_windows(train[: factors["images"]], (1, side, side), (1, stride, stride))
     patches = windows.reshape(-1, side**2)
-    plan = Plan(setting["atoms"], side**2, rounds=size.batches, penalty=0.15)
+    plan = Plan(factors["atoms"], side**2, rounds=size.batches, penalty=0.15)
     atoms = learn("odl-lasso", patches - patches.mean(axis=1, keepdims=True), plan)
     measures = (metrics.peak_signal_noise_ratio, metrics.structural_similarity)
     pairs = [(face, _rebuilt(face, atoms, side)) for face in test]
@@ -121,17 +121,17 @@ def _speech(data: Path, size: Size) -> tuple[Floats, Floats]:
     """Each as one run of shuffled seconds, so that a short stretch has many speakers."""
     runs = []
     for held_out in (False, True):
-        clips = [read_mono(row.path) for row in speech_recordings(data, held_out=held_out)]
-        talk = np.concatenate([clip / clip.std() for clip in clips])
+        paths = [row.path for row in Sources(data, held_out).speech()]
+        talk = np.concatenate(parallel_map(load, paths, "file"))
         seconds = talk[: len(talk) - len(talk) % RATE].reshape(-1, RATE)
         runs.append(np.random.default_rng(0).permutation(seconds).ravel())
     return runs[0], runs[1][: size.test_s * RATE]
 
 
-def _score_speech(train: Floats, test: Floats, size: Size, setting: Setting) -> Sequence[float]:
-    length = setting["frame"]
-    frames = loud_frames(train[: int(setting["minutes"] * 60 * RATE)], length, setting["hop"])
-    plan = Plan(setting["atoms"], length, length // SAMPLES_PER_ATOM, 2 * size.batches)
+def _score_speech(train: Floats, test: Floats, size: Size, factors: Factors) -> Sequence[float]:
+    length = factors["frame"]
+    frames = loud_frames(train[: int(factors["minutes"] * 60 * RATE)], length, factors["hop"])
+    plan = Plan(factors["atoms"], length, length // SAMPLES_PER_ATOM, 2 * size.batches)
     return [mean_snr_db(learn("odl", frames, plan), loud_frames(test, length), plan.sparsity)]
 
 

@@ -6,6 +6,7 @@ As in the paper, each dictionary is learned on the one signal that it then codes
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,10 @@ from voxpost_tools.corpus import recordings
 from voxpost_tools.denoising.scores import snr_db
 from voxpost_tools.dictionaries.codes import code
 from voxpost_tools.dictionaries.learners import Plan, learn
+from voxpost_tools.figures import panels
 from voxpost_tools.parallel import parallel_map
-from voxpost_tools.studies import Findings, panels
+from voxpost_tools.simulation.levels import amplitude, unit_rms
+from voxpost_tools.studies import Findings, claims_table
 from voxpost_tools.tables import markdown_table
 
 HOP = 32
@@ -46,40 +49,32 @@ def study(data: Path, scale: str) -> Findings:
     size = SIZES[scale]
     healthy = [row for row in recordings(data, "voice/svd") if row.columns["label"] == "healthy"]
     vowels, words = (
-        [_unit(read_mono(row.path)[: 2 * RATE]) for row in rows[: size.signals]]
+        [unit_rms(read_mono(row.path)[: 2 * RATE]) for row in rows[: size.signals]]
         for rows in (healthy, recordings(data, "speech/emodb"))
     )
-    vowel_plan = Plan(256 // size.shrink, 128, 4, size.rounds)
-    textures = [
-        each() for each in (pictures.brick, pictures.grass, pictures.gravel)[: size.signals]
-    ]
-    material = {
-        "vowels": ([_frames(vowel, 128) for vowel in vowels], vowel_plan),
-        "words": (
-            [_frames(word, 64) for word in words],
-            Plan(256 // size.shrink, 64, 4, size.rounds),
-        ),
-        "textures": (
-            [_patches(texture, size.patch_stride) for texture in textures],
-            Plan(1024 // size.shrink, 256, 8, size.rounds),
-        ),
-    }
+    textures = [load() for load in (pictures.brick, pictures.grass, pictures.gravel)]
+    vowel_plan, word_plan, texture_plan = (
+        Plan(atoms // size.shrink, length, sparsity, size.rounds)
+        for atoms, length, sparsity in ((256, 128, 4), (256, 64, 4), (1024, 256, 8))
+    )
+    patches = [_patches(texture, size.patch_stride) for texture in textures[: size.signals]]
     costs = {
-        kind: np.mean(
-            parallel_map(_race, [(FAST_METHODS[kind], each, plan) for each in signals]), 0
-        )
-        for kind, (signals, plan) in material.items()
+        "vowels": _costs("vowels", [_frames(vowel, 128) for vowel in vowels], vowel_plan),
+        "words": _costs("words", [_frames(word, 64) for word in words], word_plan),
+        "textures": _costs("textures", patches, texture_plan),
     }
     tasks = [(vowel, ratio_db, vowel_plan) for ratio_db in NOISE_SNRS_DB for vowel in vowels]
-    denoised = np.reshape(parallel_map(_denoise, tasks), (len(NOISE_SNRS_DB), -1, 2, 2)).mean(
-        axis=1
-    )
-    return Findings(_tables(costs, denoised), _claims(costs, denoised), _figure(costs, denoised))
+    denoised = np.reshape(parallel_map(_denoise, tasks), (len(NOISE_SNRS_DB), -1, 2, 2)).mean(1)
+    report = [*_tables(costs, denoised), claims_table(_claims(costs, denoised))]
+    return Findings(report, _figure(costs, denoised))
 
 
-def _race(task: tuple[str, Floats, Plan]) -> list[tuple[float, float]]:
+def _costs(kind: str, signals: list[Floats], plan: Plan) -> Floats:
+    return np.asarray(np.mean(parallel_map(partial(_race, FAST_METHODS[kind], plan), signals), 0))
+
+
+def _race(fast_method: str, plan: Plan, frames: Floats) -> list[tuple[float, float]]:
     """(seconds, RMSE) of K-SVD, then of the fast method."""
-    fast_method, frames, plan = task
     results = []
     for method in ("ksvd", fast_method):
         began = time.process_time()
@@ -91,7 +86,7 @@ def _race(task: tuple[str, Floats, Plan]) -> list[tuple[float, float]]:
 def _denoise(task: tuple[Floats, float, Plan]) -> list[tuple[float, float]]:
     """(SNR, log-spectral distance) of K-SVD, then of subspace learning, in white noise."""
     clean, ratio_db, plan = task
-    spread, length = 10 ** (-ratio_db / 20), plan.frame_samples
+    spread, length = amplitude(-ratio_db), plan.frame_samples
     frames = _frames(clean + np.random.default_rng(0).normal(0, spread, len(clean)), length)
     places = (HOP * np.arange(len(frames))[:, None] + np.arange(length)).ravel()
     results = []
@@ -118,50 +113,33 @@ def _frames(samples: Floats, length: int) -> Floats:
 
 def _patches(picture: Floats, stride: int) -> Floats:
     patches = view_as_windows(picture.astype(np.float32), 16, stride).reshape(-1, 256)
-    return _unit(patches - patches.mean(axis=1, keepdims=True))
-
-
-def _unit(values: Floats) -> Floats:
-    return np.asarray(values / values.std())
+    return unit_rms(patches - patches.mean(axis=1, keepdims=True))
 
 
 def _tables(costs: Mapping[str, Floats], denoised: Floats) -> list[str]:
-    learning = (
-        [
-            kind,
-            FAST_METHODS[kind],
-            "{:.2f} / {:.2f}".format(*cost[:, 0]),
-            "{:.3f} / {:.3f}".format(*cost[:, 1]),
-        ]
-        for kind, cost in costs.items()
-    )
+    learning = []
+    for kind, cost in costs.items():
+        seconds, rmse = "{:.2f} / {:.2f}".format(*cost[:, 0]), "{:.3f} / {:.3f}".format(*cost[:, 1])
+        learning.append([kind, FAST_METHODS[kind], seconds, rmse])
     denoising = (
         [ratio_db, *("{:.1f} / {:.1f}".format(*pair) for pair in scores.T)]
         for ratio_db, scores in zip(NOISE_SNRS_DB, denoised, strict=True)
     )
-    return [
-        markdown_table(
-            ["K-SVD / fast method", "fast method", "seconds", "RMSE at unit RMS"], learning
-        ),
-        markdown_table(
-            ["K-SVD / subspace, input SNR dB", "SNR dB", "log-spectral distance dB"], denoising
-        ),
-    ]
+    cost_header = ["K-SVD / fast method", "fast method", "seconds", "RMSE at unit RMS"]
+    snr_header = ["K-SVD / subspace, input SNR dB", "SNR dB", "log-spectral distance dB"]
+    return [markdown_table(cost_header, learning), markdown_table(snr_header, denoising)]
 
 
 def _claims(costs: Mapping[str, Floats], denoised: Floats) -> list[tuple[str, str]]:
     def shares(kind: str) -> str:
         return "{:.0%} of the time, {:.2f} times the RMSE".format(*costs[kind][1] / costs[kind][0])
 
-    changes = (denoised[:, 1] - denoised[:, 0]).mean(axis=0)
+    changes = "{:+.2f} dB, {:+.2f} dB".format(*(denoised[:, 1] - denoised[:, 0]).mean(axis=0))
     return [
         ("Vowels: half of K-SVD's time, at an RMSE of the same order", shares("vowels")),
         ("Words: two thirds of the time", shares("words")),
         ("Textures: 53% faster", shares("textures")),
-        (
-            "Denoising: higher SNR, lower spectral distance",
-            "{:+.2f} dB, {:+.2f} dB".format(*changes),
-        ),
+        ("Denoising: higher SNR, lower spectral distance", changes),
     ]
 
 
@@ -172,9 +150,8 @@ def _figure(costs: Mapping[str, Floats], denoised: Floats) -> Any:
         learning.bar(np.arange(len(costs)) + (place - 0.5) / 3, shares[:, place], 1 / 3, label=name)
     learning.set(xticks=range(len(costs)), xticklabels=list(costs), ylabel="fast method / K-SVD")
     learning.axhline(1, color="grey")
-    for axes, name, scores in zip(
-        denoising, ("SNR", "log-spectral distance"), denoised.T, strict=True
-    ):
+    names = ("SNR", "log-spectral distance")
+    for axes, name, scores in zip(denoising, names, denoised.T, strict=True):
         axes.plot(NOISE_SNRS_DB, scores.T, ".-", label=["K-SVD", "subspace"])
         axes.set(xlabel="input SNR, dB", ylabel=f"{name}, dB")
     for axes in (learning, denoising[0]):

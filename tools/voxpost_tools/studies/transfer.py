@@ -17,8 +17,9 @@ from voxpost_tools.corpus import Recording, recordings
 from voxpost_tools.dictionaries.codes import mean_snr_db
 from voxpost_tools.dictionaries.learners import Plan, learn
 from voxpost_tools.dictionaries.scores import frames_of
+from voxpost_tools.figures import panels
 from voxpost_tools.parallel import parallel_map
-from voxpost_tools.studies import Findings, panels
+from voxpost_tools.studies import Findings, claims_table
 from voxpost_tools.tables import markdown_table
 
 COMPARED = ("tsrd", "ksvd", "odl-lasso")
@@ -62,11 +63,9 @@ def study(data: Path, scale: str) -> Findings:
     snrs = np.reshape(parallel_map(_score, trials, "dictionary"), (len(frames), len(COMPARED), 2))
     by_domain = dict(zip(frames, snrs, strict=True))
     by_method = _by_size(frames["corpus"][0], frames["corpus"][2], size)
-    return Findings(
-        [_transfer_table(by_domain), _size_table(by_method, size)],
-        _claims(by_domain, by_method, size),
-        _figure(by_domain, by_method, size),
-    )
+    claims = claims_table(_claims(by_domain, by_method, size))
+    report = [_transfer_table(by_domain), _size_table(by_method, size), claims]
+    return Findings(report, _figure(by_domain, by_method, size))
 
 
 def _domains(data: Path) -> dict[str, Sequence[list[Recording]]]:
@@ -77,10 +76,8 @@ def _domains(data: Path) -> dict[str, Sequence[list[Recording]]]:
     long, (actors, other_actors) = _having(read, "role", "long"), _by_speaker(acted)
     own = [row for row in long if row.speaker == long[0].speaker]
     alike = [row for row in _having(long, "sex", own[0].columns["sex"]) if row not in own]
-    angry, well = (
-        partial(_having, column="emotion", value="anger"),
-        _having(voices, "label", "healthy"),
-    )
+    angry = partial(_having, column="emotion", value="anger")
+    well = _having(voices, "label", "healthy")
     known = {row.speaker for row in well}
     ill, other_ill = _by_speaker([row for row in voices if row.speaker not in known])
     return {
@@ -97,9 +94,8 @@ def _having(rows: list[Recording], column: str, value: str) -> list[Recording]:
 
 def _by_speaker(rows: list[Recording]) -> tuple[list[Recording], list[Recording]]:
     tested = sorted({row.speaker for row in rows})[::3]
-    return [row for row in rows if row.speaker not in tested], [
-        r for r in rows if r.speaker in tested
-    ]
+    training = [row for row in rows if row.speaker not in tested]
+    return training, [row for row in rows if row.speaker in tested]
 
 
 def _frames(parts: Sequence[list[Recording]], size: Size) -> list[Floats]:
@@ -144,18 +140,14 @@ def _claims(
     def drops(domain: str) -> str:
         return "{:.1f} dB ({:.1f}, {:.1f})".format(*-np.diff(by_domain[domain]).ravel())
 
-    leads = (np.mean(by_method["tsrd"] - by_method[other]) for other in COMPARED[1:])
+    leads_db = (np.mean(by_method["tsrd"] - by_method[other]) for other in COMPARED[1:])
+    leads = "{:+.1f} and {:+.1f} dB".format(*leads_db)
+    reached = f"{by_method['tsrd'][1]:.1f} dB with {size.atom_counts[1]}"
     return [
         ("Another speaker costs TSRD 0.5 dB (K-SVD 2.8, ODL 3.2)", drops("speaker")),
         ("Another corpus costs it 0.8 dB (3.4, 3.6)", drops("corpus")),
-        (
-            "TSRD is 2.1 dB above K-SVD, and 6.2 dB above ODL",
-            "{:+.1f} and {:+.1f} dB".format(*leads),
-        ),
-        (
-            "It reaches 20 dB with 768 atoms",
-            f"{by_method['tsrd'][1]:.1f} dB with {size.atom_counts[1]}",
-        ),
+        ("TSRD is 2.1 dB above K-SVD, and 6.2 dB above ODL", leads),
+        ("It reaches 20 dB with 768 atoms", reached),
     ]
 
 

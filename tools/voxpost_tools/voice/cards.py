@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 from voxpost.voice.screening import MEASURES
-from voxpost_tools import corpus
 from voxpost_tools.export import Card
+from voxpost_tools.simulation.sources import CORPORA
 from voxpost_tools.tables import markdown_table
 from voxpost_tools.voice import speakers
 from voxpost_tools.voice.dataset import Voice
-from voxpost_tools.voice.examples import HEARINGS
+from voxpost_tools.voice.examples import VARIANTS
 from voxpost_tools.voice.fitting import Fitted
-
-NOISES = ("noise/ms_snsd", "noise/speech_commands")
 
 
 def screening_card(
@@ -34,17 +32,17 @@ def screening_card(
             "percentile, near the microphone):\n\n" + markdown_table(["", *ranges], range_rows)
         ),
         data=(
-            f"{speakers.census(voices)}, each heard {len(HEARINGS)} ways "
+            f"{speakers.summary(voices)}, each in {len(VARIANTS)} variants "
             "through simulated rooms, noises, microphones, beams and codecs. The labels are the "
             "data's own."
         ),
-        credits=[corpus.CREDITS[name] for name in corpora],
+        corpora=corpora,
         command=command,
         scores=scores,
     )
 
 
-def finder_card(corpora: Sequence[str], scores: str) -> Card:
+def finder_card(command: str, scores: str) -> Card:
     return Card(
         title="Vowel finder",
         description=(
@@ -53,10 +51,10 @@ def finder_card(corpora: Sequence[str], scores: str) -> Card:
             "steady the last 0.77 s of sound has been."
         ),
         data=(
-            "Real and synthetic vowels, speech, machine noises and tones, heard through simulated "
+            "Real and synthetic vowels, speech, machine noises and tones, played through simulated "
             "rooms. Each hop's label follows from where the simulation put each sound."
         ),
-        credits=[corpus.CREDITS[name] for name in (*corpora, *NOISES)],
-        command="voxpost-tools train finder --out models/vowel_finder.tflite --force",
+        corpora=CORPORA,
+        command=command,
         scores=scores,
     )

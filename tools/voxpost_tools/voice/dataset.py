@@ -13,6 +13,7 @@ from voxpost.base.errors import VoxpostError
 from voxpost.base.textfiles import read_text
 from voxpost.cli.batch import audio_files
 from voxpost.voice.screener import OLDEST_YEARS
+from voxpost_tools.simulation.sources import Sources
 
 MAX_MANIFEST_BYTES = 32 << 20
 REQUIRED = ("file", "speaker", "label")
@@ -25,7 +26,7 @@ BLANKS = ("", "na", "n/a", "nan", "null", "none", "unknown", "-", "?", "#n/a")
 
 @dataclass(frozen=True)
 class Voice:
-    """`sex` is f, m or empty, and an unknown age is NaN. They weigh and report; nothing more."""
+    """`sex` is f, m or empty, and an unknown age is NaN. Neither is ever a feature."""
 
     path: Path
     speaker: str
@@ -47,6 +48,11 @@ def load_voices(source: Path) -> list[Voice]:
     if not voices:
         raise VoxpostError(f"{source}: has no recordings")
     return voices
+
+
+def training_voices(data: Path) -> list[Voice]:
+    """The corpora's labelled vowels, less the held-out speakers."""
+    return [_voice(row.columns, data / row.corpus) for row in Sources(data).vowels()]
 
 
 def _from_manifest(manifest: Path) -> Iterator[Voice]:
@@ -89,9 +95,8 @@ def _voice(row: dict[str, str], folder: Path) -> Voice:
     sex, age = (_unless_blank(row.get(name, "")) for name in ("sex", "age"))
     if sex not in SEXES:
         raise VoxpostError(f"the sex {sex!r} is not f, m or empty")
-    return Voice(
-        path, row["speaker"].casefold(), _is_disordered(row["label"]), SEXES[sex], _age(age)
-    )
+    speaker, disordered = row["speaker"].casefold(), _is_disordered(row["label"])
+    return Voice(path, speaker, disordered, SEXES[sex], _age(age))
 
 
 def _from_folders(root: Path) -> Iterator[Voice]:
@@ -105,7 +110,7 @@ def _from_folders(root: Path) -> Iterator[Voice]:
             raise VoxpostError(f"{folder}: {error}") from error
         paths = [Path(name) for name in audio_files(str(folder))]
         words = [re.split(r"[-_ ]+", path.stem.casefold()) for path in paths]
-        # A word that every name starts with names nobody.
+        # Words that every name starts with are a prefix, not a speaker's name.
         shared = len(list(takewhile(lambda each: len(set(each)) == 1, zip(*words, strict=False))))
         for path, name in zip(paths, words, strict=True):
             first, *deeper = path.relative_to(folder).parts

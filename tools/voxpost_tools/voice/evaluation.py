@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +13,13 @@ from voxpost.base.arrays import Array, Floats
 from voxpost.voice.recording import screen_blocks
 from voxpost.voice.screener import Screener, Screening
 from voxpost_tools.parallel import parallel_map
-from voxpost_tools.voice import fitting, hearing, speakers
+from voxpost_tools.simulation.draws import seeded
+from voxpost_tools.simulation.scenes import in_room
+from voxpost_tools.voice import fitting, speakers
+from voxpost_tools.voice.conditions import FAR, NEAR, evaluation_noises, in_measured_room
 from voxpost_tools.voice.dataset import Voice
-from voxpost_tools.voice.examples import Examples, read_vowel, seeded
+from voxpost_tools.voice.examples import Examples, read_vowel
 
-CONDITIONS = ("clean", "near", "far", "measured room")
 TEST_FOLDS_SEED = 1
 
 
@@ -41,45 +43,39 @@ class Outcomes:
 
 
 def evaluate(model: Path | None, voices: Sequence[Voice], data: Path | None) -> Outcomes:
-    tasks = [(model, voice) for voice in voices]
-    return Outcomes.of(voices, parallel_map(partial(_screen_every_way, data), tasks, "voice"))
+    return Outcomes.of(voices, parallel_map(partial(_screen, model, data), voices, "voice"))
 
 
 def cross_validate(
-    voices: Sequence[Voice], examples: Examples, data: Path | None
+    voices: Sequence[Voice], examples: Examples, data: Path | None, scratch: Path
 ) -> tuple[Outcomes, Floats]:
     """Each fold's model is fitted, calibrated and exported without its test speakers.
 
+    The models are written under `scratch`, which workers on other machines must see too.
     Also gives (voices, 2): the odds on the same clean features before and after quantising.
     """
     odds = np.empty((len(voices), 2))
     results: dict[int, list[Screening]] = {}
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(prefix=".voxpost-", dir=scratch) as folder:
         for fold, (train, test) in enumerate(speakers.folds(voices, TEST_FOLDS_SEED)):
             fitted = fitting.fit(
                 [voices[k] for k in train], Examples(*(x[train] for x in examples))
             )
             fitted.save(path := Path(folder, f"fold{fold}.tflite"))
-            exported, clean = _screener(path).classifier, examples.features[test, 0]
+            exported, clean = Screener(path).classifier, examples.features[test, 0]
             odds[test, 0] = fitted.disorder_odds(clean)
             odds[test, 1] = [exported.odds_of_features(vector).disorder for vector in clean]
-            tasks = [(path, voices[k]) for k in test]
-            screened = parallel_map(partial(_screen_every_way, data), tasks, "voice")
+            tested = [voices[k] for k in test]
+            screened = parallel_map(partial(_screen, path, data), tested, "voice")
             results |= dict(zip(test.tolist(), screened, strict=True))
     return Outcomes.of(voices, [results[k] for k in range(len(voices))]), odds
 
 
-def _screen_every_way(data: Path | None, task: tuple[Path | None, Voice]) -> list[Screening]:
-    """Without the corpora there is no measured room, and the noises are synthetic."""
-    model, voice = task
-    rng, vowel = seeded(voice.path, "test"), read_vowel(voice.path)
-    heard = [hearing.hear(rng, vowel, room, data) for room in (hearing.NEAR, hearing.FAR)]
+def _screen(model: Path | None, data: Path | None, voice: Voice) -> list[Screening]:
+    """In each condition. Without the corpora there is no measured room, and no recorded noise."""
+    rng, vowel, screener = seeded(voice.path, "test"), read_vowel(voice.path), Screener(model)
+    clips = [in_room(rng, vowel, room, evaluation_noises(data)) for room in (NEAR, FAR)]
     if data:
-        heard.append(hearing.hear_in_measured_room(rng, vowel, data))
-    recordings = [read_mono(voice.path), *(samples for samples, _ in heard)]
-    return [screen_blocks(_screener(model), [samples]) for samples in recordings]
-
-
-@lru_cache(maxsize=1)
-def _screener(model: Path | None) -> Screener:
-    return Screener(model)
+        clips.append(in_measured_room(rng, vowel, data))
+    recordings = [read_mono(voice.path), *(clip.samples for clip in clips)]
+    return [screen_blocks(screener, [samples]) for samples in recordings]

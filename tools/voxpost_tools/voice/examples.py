@@ -1,6 +1,5 @@
-"""The classifier's training set: each voice heard many ways, through the runtime's own features."""
+"""The classifier's training set: variants of each voice, through the runtime's own features."""
 
-import zlib
 from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -18,30 +17,33 @@ from voxpost.voice.finder import VowelFinder
 from voxpost.voice.recording import hops_of, source_fault
 from voxpost.voice.screening import CAUSES, MEASURES
 from voxpost_tools.parallel import parallel_map
-from voxpost_tools.voice import hearing
+from voxpost_tools.simulation.codecs import through_random_codec
+from voxpost_tools.simulation.draws import Random, seeded
+from voxpost_tools.simulation.microphones import through_microphone
+from voxpost_tools.simulation.scenes import Acoustics, Clip, in_room
+from voxpost_tools.voice.conditions import BOOTH, FAR, NEAR, training_noises, varied
 from voxpost_tools.voice.dataset import Voice
-from voxpost_tools.voice.hearing import Condition, Heard, Random
 
-CONDITIONS = {
-    "booth": hearing.BOOTH,
-    "near": hearing.NEAR,
-    "far": hearing.FAR,
-    "rough": Condition((-9, 2), (10, 25)),
-    "noisy": Condition((-4, 25), (-6, 6)),
-    "echoic": Condition((-15, -4), (20, 45), (1.6, 3.0)),
+ROOMS = {
+    "booth": BOOTH,
+    "near": NEAR,
+    "far": FAR,
+    "rough": Acoustics((-9, 2), (10, 25)),
+    "noisy": Acoustics((-4, 25), (-6, 6)),
+    "echoic": Acoustics((-15, -4), (20, 45), (1.6, 3.0)),
 }
-#: How often each voice is heard in each way. Noisy and echoic teach only what a bad room is like.
+#: The augmented copies of each voice. Noisy and echoic ones train only the room's two outputs.
 COUNTS = {
     "clean": 1, "booth": 2, "near": 4, "far": 5, "rough": 1, "noisy": 1, "echoic": 1, "coded": 2
 }  # fmt: skip
-HEARINGS = np.repeat(list(COUNTS), list(COUNTS.values()))
-USABLE = ~np.isin(HEARINGS, ["noisy", "echoic"])
+VARIANTS = np.repeat(list(COUNTS), list(COUNTS.values()))
+USABLE = ~np.isin(VARIANTS, ["noisy", "echoic"])
 COLOURED_SHARE = 0.6
 SPEED_SPREAD = 0.04
 
 
 class Examples(NamedTuple):
-    """Both are (voices, hearings, values). `measures` has MEASURES (NaN if unknown), then GSTS."""
+    """Both are (voices, variants, values). `measures` has MEASURES (NaN if unknown), then GSTS."""
 
     features: Floats
     measures: Floats
@@ -55,16 +57,12 @@ def fourier_atoms() -> Floats:
 
 
 def make_examples(voices: Sequence[Voice], data: Path | None) -> Examples:
-    rows = parallel_map(partial(_hear_every_way, data), voices, "voice")
+    rows = parallel_map(partial(_voice_examples, training_noises(data)), voices, "voice")
     return Examples(*map(np.array, zip(*rows, strict=True)))
 
 
-def seeded(path: Path, purpose: str) -> Random:
-    return np.random.default_rng(zlib.crc32(f"{purpose} {path.stem}".encode(errors="replace")))
-
-
 def read_vowel(path: Path) -> Floats:
-    """The longest vowel in a file or, if the finder hears none, all of its loud part."""
+    """The longest vowel in a file or, if the finder finds none, all of its loud part."""
     samples, finder = read_mono(path), VowelFinder()
     found = [vowel for hop in hops_of([samples]) for vowel in finder.process(hop)] + finder.flush()
     spans = [slice(vowel.start_sample, vowel.end_sample) for vowel in found]
@@ -85,11 +83,11 @@ def _check_source(path: Path, core: Floats) -> None:
         raise VoxpostError(f"{path}: cannot be screened, so leave it out. {CAUSES[cause][1]}")
 
 
-def describe(heard: Heard) -> tuple[Floats, Floats]:
+def extract_features(clip: Clip) -> tuple[Floats, Floats]:
     """The features and the measures, by the steps that the screener takes."""
-    extent = analysis.exact_extent(heard.samples, heard.vowel)
+    extent = analysis.exact_extent(clip.samples, clip.span)
     is_whole = extent.stop - extent.start >= gate.SHORTEST_S * RATE
-    analysed = analysis.analyse(analysis.core(heard.samples[extent if is_whole else heard.vowel]))
+    analysed = analysis.analyse(analysis.core(clip.samples[extent if is_whole else clip.span]))
     measures, bands = analysed.measures(), gsts.summarise(analysed.changes, RATE)
     return (
         features.feature_vector(analysed, _coder()),
@@ -97,21 +95,20 @@ def describe(heard: Heard) -> tuple[Floats, Floats]:
     )
 
 
-def _hear_every_way(data: Path | None, voice: Voice) -> tuple[Floats, Floats]:
+def _voice_examples(noises: Sequence[Path], voice: Voice) -> list[Floats]:
     rng, vowel = seeded(voice.path, "training"), read_vowel(voice.path)
-    described = [describe(_hear(rng, vowel, name, data)) for name in HEARINGS]
-    vectors, measures = zip(*described, strict=True)
-    return np.array(vectors), np.array(measures)
+    extracted = [extract_features(_variant(rng, vowel, name, noises)) for name in VARIANTS]
+    return list(map(np.array, zip(*extracted, strict=True)))
 
 
-def _hear(rng: Random, vowel: Floats, name: str, data: Path | None) -> Heard:
+def _variant(rng: Random, vowel: Floats, name: str, noises: Sequence[Path]) -> Clip:
     if name in ("clean", "coded"):
-        samples = vowel if name == "clean" else hearing.through_coding(rng, vowel)
-        return Heard(samples, slice(0, min(len(vowel), len(samples))))
-    restyled = hearing.restyled(rng, vowel, 1 + rng.uniform(-SPEED_SPREAD, SPEED_SPREAD))
-    samples, place = hearing.hear(rng, restyled, CONDITIONS[name], data)
+        samples = vowel if name == "clean" else through_random_codec(rng, vowel)
+        return Clip(samples, slice(0, min(len(vowel), len(samples))))
+    vowel = varied(rng, vowel, 1 + rng.uniform(-SPEED_SPREAD, SPEED_SPREAD))
+    samples, span = in_room(rng, vowel, ROOMS[name], noises)
     is_coloured = rng.random() < COLOURED_SHARE
-    return Heard(hearing.through_microphone(rng, samples) if is_coloured else samples, place)
+    return Clip(through_microphone(rng, samples) if is_coloured else samples, span)
 
 
 @cache

@@ -1,6 +1,7 @@
-"""How often the vowel finder is right, and how soon."""
+"""How often the vowel finder is right, and how soon. A model of None is the shipped one."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,61 +12,75 @@ from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.inference.model import Model
 from voxpost.voice.finder import VowelFinder
 from voxpost.voice.recording import hops_of
-from voxpost_tools.corpus import Recording
+from voxpost_tools.corpus import recordings
+from voxpost_tools.parallel import parallel_map
+from voxpost_tools.simulation.draws import seeded
+from voxpost_tools.simulation.scenes import in_room
+from voxpost_tools.simulation.sources import Sources
 from voxpost_tools.tables import markdown_table
-from voxpost_tools.voice import hearing, streams
-from voxpost_tools.voice.examples import seeded
+from voxpost_tools.voice.conditions import (
+    BOOTH,
+    CONDITIONS,
+    FAR,
+    NEAR,
+    evaluation_noises,
+    in_measured_room,
+)
+from voxpost_tools.voice.finder_streams import machine_stream
 
 MACHINES = 300
 
 
-def report_times(samples: Floats, model: Model | None = None) -> list[int]:
+def report_times(samples: Floats, model: Path | None = None) -> list[int]:
     """The sample at which each vowel is reported."""
-    finder, times = VowelFinder(model), []
+    finder, times = VowelFinder(Model(model) if model else None), []
     for count, hop in enumerate(hops_of([samples]), 1):
         times += [count * HOP_SAMPLES] * len(finder.process(hop))
     return times + [len(samples)] * len(finder.flush())
 
 
-def vowel_table(model: Model, vowels: Sequence[Recording], data: Path) -> str:
-    found: dict[str, list[list[int]]] = {"clean": [], "near": [], "far": [], "measured room": []}
-    for recording in vowels:
-        rng, voice = seeded(recording.path, "finder test"), read_mono(recording.path)
-        rooms = (hearing.BOOTH, hearing.NEAR, hearing.FAR)
-        heard = [hearing.hear(rng, voice, room, data) for room in rooms]
-        heard.append(hearing.hear_in_measured_room(rng, voice, data))
-        for delays, (samples, place) in zip(found.values(), heard, strict=True):
-            delays.append([time - place.stop for time in report_times(samples, model)])
-    return markdown_table(
-        ["", "found once", "missed", "found twice", "delay: median, 95%, most (s)"],
-        [_vowel_row(name, delays) for name, delays in found.items()],
-    )
+def vowel_table(model: Path | None, data: Path) -> str:
+    paths = [row.path for row in Sources(data, held_out=True).vowels()]
+    by_vowel = parallel_map(partial(_delays_s, model, data), paths, "vowel")
+    header = ["", "found once", "missed", "found twice", "delay: median, 95%, most (s)"]
+    return markdown_table(header, map(_vowel_row, CONDITIONS, zip(*by_vowel, strict=True)))
 
 
-def false_vowel_table(model: Model, speech: dict[str, list[Recording]], data: Path) -> str:
-    rows = []
-    for name, recordings in speech.items():
-        talk = [read_mono(recording.path) for recording in recordings]
-        rng = np.random.default_rng(0)
-        far = [hearing.hear(rng, samples, hearing.FAR, data).samples for samples in talk]
-        minutes = f"{sum(map(len, talk)) / RATE / 60:.0f} minutes"
-        rows += [
-            [name, minutes, _count(talk, model)],
-            [f"{name}, far", minutes, _count(far, model)],
-        ]
-    rng = seeded(Path(), "machines")
-    machines = [streams.machine_stream(rng, data).samples for _ in range(MACHINES)]
-    rows.append(
-        ["machines, tones and noises that start and stop", MACHINES, _count(machines, model)]
-    )
-    return markdown_table(["", "heard", "false vowels"], rows)
+def false_vowel_table(model: Path | None, data: Path) -> str:
+    noises, rows = evaluation_noises(data), []
+    held_out, arctic = Sources(data, held_out=True).speech(), recordings(data, "speech/arctic")
+    for name, speech in (("held-out speech", held_out), ("arctic", arctic)):
+        counts = parallel_map(partial(_in_speech, model, noises), [r.path for r in speech], "file")
+        samples, clean, far = np.sum(counts, axis=0)
+        minutes = f"{samples / RATE / 60:.0f} minutes"
+        rows += [[name, minutes, clean], [f"{name}, far", minutes, far]]
+    found = sum(parallel_map(partial(_in_machine, model, noises), range(MACHINES), "machine"))
+    rows.append(["machines, tones and noises that start and stop", MACHINES, found])
+    return markdown_table(["", "played", "false vowels"], rows)
 
 
-def _vowel_row(name: str, delays: list[list[int]]) -> list[object]:
-    counts = np.bincount([min(len(found), 2) for found in delays], minlength=3)
-    seconds = np.percentile([found[0] / RATE for found in delays if found], [50, 95, 100])
+def _delays_s(model: Path | None, data: Path, path: Path) -> list[list[float]]:
+    """In each condition, from the vowel's end to each report."""
+    rng, voice, noises = seeded(path, "finder test"), read_mono(path), evaluation_noises(data)
+    clips = [in_room(rng, voice, room, noises) for room in (BOOTH, NEAR, FAR)]
+    clips.append(in_measured_room(rng, voice, data))
+    return [[(at - span.stop) / RATE for at in report_times(x, model)] for x, span in clips]
+
+
+def _vowel_row(name: str, delays_s: Sequence[list[float]]) -> list[object]:
+    counts = np.bincount([min(len(found), 2) for found in delays_s], minlength=3)
+    seconds = np.percentile([found[0] for found in delays_s if found] or np.nan, [50, 95, 100])
     return [name, counts[1], counts[0], counts[2], ", ".join(f"{value:.2f}" for value in seconds)]
 
 
-def _count(recordings: list[Floats], model: Model) -> int:
-    return sum(len(report_times(samples, model)) for samples in recordings)
+def _in_speech(model: Path | None, noises: Sequence[Path], path: Path) -> list[int]:
+    """The utterance's length, then its false vowels as recorded and from far off."""
+    talk = read_mono(path)
+    far = in_room(seeded(path, "finder test"), talk, FAR, noises).samples
+    return [len(talk), *(len(report_times(samples, model)) for samples in (talk, far))]
+
+
+def _in_machine(model: Path | None, noises: Sequence[Path], seed: int) -> int:
+    # Training seeds its synthetic batches with a plain number, so these pairs differ from them.
+    rng = np.random.default_rng([seed, 1])
+    return len(report_times(machine_stream(rng, noises).samples, model))

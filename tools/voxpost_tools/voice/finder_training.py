@@ -1,7 +1,6 @@
 """Trains the vowel finder's network."""
 
-import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -14,17 +13,18 @@ from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.kernels.steadiness import FEATURE_COUNT, Steadiness
 from voxpost.voice import finder, gate
 from voxpost.voice.perturbation import find_cycles
-from voxpost_tools import corpus, export
+from voxpost_tools import export
 from voxpost_tools.parallel import parallel_map
 from voxpost_tools.simulation import voices
-from voxpost_tools.voice import streams
-from voxpost_tools.voice.examples import seeded
+from voxpost_tools.simulation.draws import seeded
+from voxpost_tools.simulation.sources import Sources
+from voxpost_tools.voice import finder_streams as streams
+from voxpost_tools.voice.conditions import training_noises
 from voxpost_tools.voice.networks import fit_dense
 
-CORPORA = ("voice/svd", "speech/librispeech", "speech/emodb")
-HEARINGS, HARD_HEARINGS = 5, 24
-HOPS_A_VOWEL = 8
-#: Vowels this short, hoarse or tone-like are the ones that get missed, so they are heard more.
+VARIANTS, HARD_VARIANTS = 5, 24
+HOPS_PER_VOWEL = 8
+#: Vowels this short, hoarse or tone-like are the ones that get missed, so they get more variants.
 HARD_S, HARD_HNR_DB, HARD_LINE_SHARE = 0.6, 6.0, 0.82
 SYNTHETIC_BATCHES = 70
 HIDDEN_UNITS = (64, 24)
@@ -41,25 +41,16 @@ class Examples(NamedTuple):
     labels: Flags
     weights: Floats
 
-    def only(self, chosen: Flags) -> "Examples":
-        return Examples(self.features[chosen], self.labels[chosen], self.weights[chosen])
 
-
-def is_held_out(recording: corpus.Recording) -> bool:
-    return zlib.crc32(recording.speaker.encode()) % 5 == 1
-
-
-def make_examples(data: Path) -> tuple[Examples, Flags]:
-    """Every hop of every stream, and whether it is of a held-out speaker."""
-    vowels, *talk = (corpus.recordings(data, name) for name in CORPORA)
-    speech = [recording for recordings in talk for recording in recordings]
-    fillers = [recording.path for recording in speech if not is_held_out(recording)]
-    tasks = [(r.path, fillers[k % len(fillers)]) for k, r in enumerate(vowels)]
-    parts = parallel_map(partial(_vowel_examples, data), tasks, "vowel")
-    parts += parallel_map(partial(_speech_examples, data), [r.path for r in speech], "utterance")
-    parts += parallel_map(partial(_synthetic_examples, data), range(SYNTHETIC_BATCHES), "batch")
-    held_out = [*map(is_held_out, vowels + speech), *[False] * SYNTHETIC_BATCHES]
-    return _joined(parts), np.repeat(held_out, [len(part.labels) for part in parts])
+def make_examples(data: Path) -> Examples:
+    """Every hop of every stream."""
+    sources, noises = Sources(data), training_noises(data)
+    speech = [row.path for row in sources.speech()]
+    pairs = [(row.path, speech[k % len(speech)]) for k, row in enumerate(sources.vowels())]
+    parts = parallel_map(partial(_vowel_examples, noises), pairs, "vowel")
+    parts += parallel_map(partial(_speech_examples, noises), speech, "utterance")
+    parts += parallel_map(partial(_synthetic_examples, noises), range(SYNTHETIC_BATCHES), "batch")
+    return _joined(parts)
 
 
 def fit(examples: Examples, path: Path, *, overwrite: bool = False) -> None:
@@ -75,12 +66,12 @@ def fit(examples: Examples, path: Path, *, overwrite: bool = False) -> None:
     )  # fmt: skip
 
 
-def _vowel_examples(data: Path, paths: tuple[Path, Path]) -> Examples:
+def _vowel_examples(noises: Sequence[Path], paths: tuple[Path, Path]) -> Examples:
     rng, (voice, talk) = seeded(paths[0], "finder"), map(read_mono, paths)
-    hearings = HARD_HEARINGS if _is_hard(voice) else HEARINGS
-    heard = [streams.vowel_stream(rng, voice, talk, data) for _ in range(hearings)]
+    count = HARD_VARIANTS if _is_hard(voice) else VARIANTS
+    variants = [streams.vowel_stream(rng, voice, talk, noises) for _ in range(count)]
     trimmed = streams.Stream(np.pad(voice, (0, 3 * HOP_SAMPLES)), vowel=slice(0, len(voice)))
-    return _examples([trimmed, *heard])
+    return _joined(map(labelled, [trimmed, *variants]))
 
 
 def _is_hard(voice: Floats) -> bool:
@@ -91,24 +82,20 @@ def _is_hard(voice: Floats) -> bool:
     )
 
 
-def _speech_examples(data: Path, path: Path) -> Examples:
+def _speech_examples(noises: Sequence[Path], path: Path) -> Examples:
     rng, talk = seeded(path, "finder"), read_mono(path)
-    heard = [streams.speech_stream(rng, talk, data) for _ in range(HEARINGS)]
-    return _examples([streams.Stream(talk, speech=slice(0, len(talk))), *heard])
+    variants = [streams.speech_stream(rng, talk, noises) for _ in range(VARIANTS)]
+    return _joined(map(labelled, [streams.Stream(talk, speech=slice(0, len(talk))), *variants]))
 
 
-def _synthetic_examples(data: Path, seed: int) -> Examples:
+def _synthetic_examples(noises: Sequence[Path], seed: int) -> Examples:
     rng = np.random.default_rng(seed)
     talk = voices.speech(rng, 6, rng.uniform(80, 260))
-    return _examples([
-        streams.speech_stream(rng, talk, data),
-        *(streams.vowel_stream(rng, streams.synthetic_voice(rng), talk, data) for _ in range(25)),
-        *(streams.machine_stream(rng, data) for _ in range(70)),
-    ])  # fmt: skip
-
-
-def _examples(heard: Sequence[streams.Stream]) -> Examples:
-    return _joined([labelled(stream) for stream in heard])
+    batch = [streams.speech_stream(rng, talk, noises)]
+    vowels = [streams.synthetic_voice(rng) for _ in range(25)]
+    batch += [streams.vowel_stream(rng, vowel, talk, noises) for vowel in vowels]
+    batch += [streams.machine_stream(rng, noises) for _ in range(70)]
+    return _joined(map(labelled, batch))
 
 
 def labelled(stream: streams.Stream) -> Examples:
@@ -127,9 +114,9 @@ def labelled(stream: streams.Stream) -> Examples:
     # Most quiet hops teach nothing.
     kept = ~unclear & (audible | vowel | (np.arange(len(ends)) % 3 == 0))
     # A short vowel has few hops to be found in, so each counts for more.
-    weights = np.where(vowel, np.clip(HOPS_A_VOWEL / max(vowel.sum(), 1), 0.5, 4), 1)
+    weights = np.where(vowel, np.clip(HOPS_PER_VOWEL / max(vowel.sum(), 1), 0.5, 4), 1)
     return Examples(features[kept], np.c_[vowel, speech][kept], weights[kept])
 
 
-def _joined(parts: Sequence[Examples]) -> Examples:
+def _joined(parts: Iterable[Examples]) -> Examples:
     return Examples(*map(np.concatenate, zip(*parts, strict=True)))

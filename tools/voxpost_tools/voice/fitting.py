@@ -16,12 +16,12 @@ from voxpost.voice.screening import MEASURES
 from voxpost_tools import export
 from voxpost_tools.voice import speakers
 from voxpost_tools.voice.dataset import Voice
-from voxpost_tools.voice.examples import HEARINGS, USABLE, Examples, fourier_atoms
+from voxpost_tools.voice.examples import USABLE, VARIANTS, Examples, fourier_atoms
 from voxpost_tools.voice.networks import Dense, fit_dense, side_by_side
 
 #: In the worst condition, the share of healthy voices referred and of disordered ones passed.
 FALSE_REFERRALS, MISSES = 0.097, 0.148
-JUDGED_CONDITIONS = ("clean", "near", "far")
+CALIBRATED_CONDITIONS = ("clean", "near", "far")
 HIDDEN_UNITS = 32
 #: Strong, because there are few voices and their labels are noisy.
 DECAY, DROPOUT = 0.02, 0.4
@@ -61,7 +61,7 @@ class Fitted:
 
 
 def fit(voices: Sequence[Voice], examples: Examples) -> Fitted:
-    """One member a fold. What each says of the voices that it never saw sets the thresholds."""
+    """One member a fold. Their out-of-fold scores set the calibration and the thresholds."""
     usable = examples.features[:, USABLE]
     scaling = np.array([usable.mean(axis=(0, 1)), usable.std(axis=(0, 1)) + 1e-3], np.float32)
     rows = standardised(examples.features, scaling)
@@ -70,28 +70,27 @@ def fit(voices: Sequence[Voice], examples: Examples) -> Fitted:
     for seed, (train, test) in enumerate(speakers.folds(voices, seed=0)):
         members.append(_fit_member(rows[train][:, USABLE], disordered[train], weights[train], seed))
         unseen[test] = members[-1](rows[test])[..., 0]
-    slope, intercept = _calibration(voices, unseen[:, np.isin(HEARINGS, JUDGED_CONDITIONS)])
+    slope, intercept = _calibration(voices, unseen[:, np.isin(VARIANTS, CALIBRATED_CONDITIONS)])
     mean = np.full((len(members), 1), slope / len(members))
     ensemble = side_by_side(members).then(mean, np.array([intercept]))
     return Fitted(
-        side_by_side([ensemble, _fit_room_judge(rows)]),
+        side_by_side([ensemble, _fit_room_classifier(rows)]),
         scaling,
         _thresholds(voices, expit(slope * unseen + intercept)),
-        _healthy_ranges(voices, examples.measures[:, HEARINGS == "near"]),
+        _healthy_ranges(voices, examples.measures[:, VARIANTS == "near"]),
     )
 
 
 def _fit_member(rows: Floats, disordered: Flags, weights: Floats, seed: int) -> Dense:
-    """`rows` is (voices, usable hearings, features)."""
-    rng, whitening, hearings = np.random.default_rng(seed), _whitening(rows), rows.shape[1]
-    emphasis = np.outer(weights, np.where(HEARINGS[USABLE] == "clean", CLEAN_WEIGHT, 1)).ravel()
-    picks = rng.choice(
-        len(emphasis), min(ROWS_SHOWN, 40 * len(emphasis)), p=emphasis / emphasis.sum()
-    )
+    """`rows` is (voices, usable variants, features)."""
+    rng, whitening, variants = np.random.default_rng(seed), _whitening(rows), rows.shape[1]
+    emphasis = np.outer(weights, np.where(VARIANTS[USABLE] == "clean", CLEAN_WEIGHT, 1)).ravel()
+    count = min(ROWS_SHOWN, 40 * len(emphasis))
+    picks = rng.choice(len(emphasis), count, p=emphasis / emphasis.sum())
     shown = (rows.reshape(-1, rows.shape[2]) @ (whitening / np.float32(1 - DROPOUT)))[picks]
     shown *= rng.random(shown.shape, np.float32) > DROPOUT
     network = fit_dense(
-        shown, disordered[picks // hearings], None, hidden=(HIDDEN_UNITS,), decay=DECAY, epochs=1,
+        shown, disordered[picks // variants], None, hidden=(HIDDEN_UNITS,), decay=DECAY, epochs=1,
         seed=seed,
     )  # fmt: skip
     network.weights[0] = whitening @ network.weights[0]
@@ -107,17 +106,17 @@ def _whitening(rows: Floats) -> Floats:
     return np.asarray(matrix / (rows @ matrix).std())
 
 
-def _fit_room_judge(rows: Floats) -> Dense:
+def _fit_room_classifier(rows: Floats) -> Dense:
     """Whether a room is too noisy or too echoic, from the vowel alone. Rough rooms are neither."""
-    clear = HEARINGS != "rough"
-    labels = np.tile(np.c_[HEARINGS == "noisy", HEARINGS == "echoic"][clear], (len(rows), 1))
+    clear = VARIANTS != "rough"
+    labels = np.tile(np.c_[VARIANTS == "noisy", VARIANTS == "echoic"][clear], (len(rows), 1))
     flat = rows[:, clear].reshape(len(labels), -1)
     epochs = min(2 * ROWS_SHOWN // len(flat) + 1, 100)
     return fit_dense(flat, labels, None, hidden=(HIDDEN_UNITS,), decay=ROOM_DECAY, epochs=epochs)
 
 
 def _calibration(voices: Sequence[Voice], odds: Floats) -> tuple[float, float]:
-    """Platt's line, at equal priors."""
+    """Platt scaling, at equal priors."""
     disordered, weights = speakers.labels(voices), speakers.equal_prior_weights(voices)
     line = LogisticRegression().fit(
         odds.reshape(-1, 1), disordered.repeat(odds.shape[1]), weights.repeat(odds.shape[1])
@@ -129,7 +128,7 @@ def _thresholds(voices: Sequence[Voice], probabilities: Floats) -> Thresholds:
     disordered, weights = speakers.labels(voices), speakers.speaker_weights(voices)
 
     def quantiles(chosen: Flags, share: float) -> list[Any]:
-        tables = [probabilities[chosen][:, name == HEARINGS] for name in JUDGED_CONDITIONS]
+        tables = [probabilities[chosen][:, name == VARIANTS] for name in CALIBRATED_CONDITIONS]
         return [
             np.quantile(t.ravel(), share, weights=weights[chosen].repeat(t.shape[1]),
                         method="inverted_cdf")

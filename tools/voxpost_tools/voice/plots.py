@@ -4,20 +4,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
 from voxpost.base.arrays import Flags, Floats
-from voxpost.base.outputs import new_file
+from voxpost_tools.figures import panels, save_figure
 from voxpost_tools.voice import speakers
-from voxpost_tools.voice.evaluation import CONDITIONS, Outcomes
+from voxpost_tools.voice.conditions import CONDITIONS
+from voxpost_tools.voice.evaluation import Outcomes
 
 CALIBRATION_BINS = 6
 
 
 def draw_outcomes(outcomes: Outcomes, path: Path, *, overwrite: bool) -> None:
-    figure = Figure(figsize=(8, 3.8), layout="constrained")
-    roc, calibration = figure.subplots(1, 2)
+    figure, ((roc, calibration),) = panels(1, 2)
     disordered = speakers.labels(outcomes.voices)
     weights = speakers.equal_prior_weights(outcomes.voices)
     for name, probabilities in zip(CONDITIONS, outcomes.probabilities.T, strict=False):
@@ -29,12 +28,7 @@ def draw_outcomes(outcomes: Outcomes, path: Path, *, overwrite: bool) -> None:
     _label(roc, "ROC", "healthy voices flagged", "disordered voices flagged")
     _label(calibration, "Calibration at equal priors", "probability given", "share disordered")
     roc.legend(loc="lower right")
-    save(figure, path, overwrite=overwrite)
-
-
-def save(figure: Any, path: Path, *, overwrite: bool) -> None:
-    with new_file(path, overwrite=overwrite) as draft:
-        figure.savefig(draft, dpi=90)
+    save_figure(figure, path, overwrite=overwrite)
 
 
 def _reliability(disordered: Flags, probabilities: Floats, weights: Floats) -> Floats:

@@ -10,8 +10,9 @@ import numpy as np
 from voxpost.base.arrays import Array, Flags, Floats
 from voxpost_tools.tables import markdown_table
 from voxpost_tools.voice import speakers
+from voxpost_tools.voice.conditions import CONDITIONS
 from voxpost_tools.voice.dataset import Voice
-from voxpost_tools.voice.evaluation import CONDITIONS, Outcomes
+from voxpost_tools.voice.evaluation import Outcomes
 
 RESAMPLES = 400
 PREVALENCE = 0.05
@@ -92,8 +93,8 @@ class _Scores:
             "disordered told `refer`": self._told(ill, "refer"),
             "`unsure` or `rejected`": self._told(everyone, "unsure", "rejected"),
             "`rejected`": self._told(everyone, "rejected"),
-            "at 5% prevalence, disordered among `refer`": self._worth("refer"),
-            "at 5% prevalence, disordered among `typical`": self._worth("typical"),
+            "at 5% prevalence, disordered among `refer`": self._predictive_value("refer"),
+            "at 5% prevalence, disordered among `typical`": self._predictive_value("typical"),
         }
         return [
             self._row("AUC", self._auc(everyone, None), ".3f"),
@@ -144,7 +145,7 @@ class _Scores:
             weights @ (chosen & told[:, column]), weights @ chosen
         )
 
-    def _worth(self, verdict: str) -> Statistic:
+    def _predictive_value(self, verdict: str) -> Statistic:
         of_ill, of_well = self._told(self._ill, verdict), self._told(~self._ill, verdict)
 
         def share(column: int, weights: Floats) -> float:

@@ -18,7 +18,7 @@ def labels(voices: Sequence[Voice]) -> Flags:
     return np.array([voice.disordered for voice in voices])
 
 
-def census(voices: Sequence[Voice]) -> str:
+def summary(voices: Sequence[Voice]) -> str:
     disordered = labels(voices)
     return (
         f"{(~disordered).sum()} healthy and {disordered.sum()} disordered recordings of "
@@ -55,15 +55,15 @@ def speaker_weights(voices: Sequence[Voice]) -> Floats:
 def training_weights(voices: Sequence[Voice]) -> Floats:
     """Equal priors within each sex, so that sex cannot stand in for illness."""
     weights, sexes = speaker_weights(voices), np.array([voice.sex for voice in voices])
-    return np.asarray(weights * _evening(weights, labels(voices), sexes))
+    return np.asarray(weights * _balancing(weights, labels(voices), sexes))
 
 
 def equal_prior_weights(voices: Sequence[Voice]) -> Floats:
     weights = speaker_weights(voices)
-    return np.asarray(weights * _evening(weights, labels(voices), np.zeros(len(voices))))
+    return np.asarray(weights * _balancing(weights, labels(voices), np.zeros(len(voices))))
 
 
-def _evening(weights: Floats, disordered: Flags, groups: Floats) -> Floats:
+def _balancing(weights: Floats, disordered: Flags, groups: Floats) -> Floats:
     """The factor for each voice that gives both labels half of its group's weight."""
     group = np.unique(groups, return_inverse=True)[1]
     cell = 2 * group + disordered

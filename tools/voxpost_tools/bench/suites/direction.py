@@ -30,9 +30,8 @@ def run(options: Options) -> Iterator[Row]:
         yield from _speed(load_board(name).array, 4 if options.quick else 20, options.rounds)
     if options.scenes:
         for folder in cases.condition_folders(options.scenes):
-            yield _accuracy(
-                options.scenes / cases.ARRAY_NAME, folder, QUICK_SCENES if options.quick else None
-            )
+            count = QUICK_SCENES if options.quick else None
+            yield _accuracy(options.scenes / cases.ARRAY_NAME, folder, count)
 
 
 def _accuracy(array: Path, folder: Path, count: int | None) -> Row:

@@ -12,7 +12,7 @@ from voxpost_tools.dictionaries import scores, spams_peer
 from voxpost_tools.dictionaries.codes import mean_snr_db
 from voxpost_tools.dictionaries.learners import LEARNERS, Learner, Plan, rounds
 from voxpost_tools.dictionaries.learners.base import sample_atoms
-from voxpost_tools.dictionaries.speakers import speech_recordings
+from voxpost_tools.simulation.sources import Sources
 
 TRAINING_FRAMES, TEST_FRAMES = 20000, 2000
 LASSO_MODE, PURSUIT_MODE = 2, 3
@@ -26,8 +26,8 @@ def run(options: Options) -> Iterator[Row]:
     train, test = (
         unit_rows(rng.permutation(scores.frames_of(rows, plan.frame_samples))[:count])
         for rows, count in (
-            (speech_recordings(options.data, held_out=False)[::2], TRAINING_FRAMES),
-            (speech_recordings(options.data, held_out=True), TEST_FRAMES),
+            (Sources(options.data).speech()[::2], TRAINING_FRAMES),
+            (Sources(options.data, held_out=True).speech(), TEST_FRAMES),
         )
     )
     start = sample_atoms(rng, train, plan.atoms)
@@ -37,13 +37,11 @@ def run(options: Options) -> Iterator[Row]:
         atoms = spams_peer.train(train, start, plan.rounds, mode=mode, lambda1=strength)
         theirs_s, goal_db = time.process_time() - began, mean_snr_db(atoms, test, plan.sparsity)
         ours_s, ours_db = _time_to_reach(LEARNERS["odl"](train, plan, start), test, goal_db)
-        note = f"held-out SNR {ours_db:.2f} and {goal_db:.2f} dB" + ": NOT reached" * (
-            ours_db < goal_db
-        )
+        note = f"held-out SNR {ours_db:.2f} and {goal_db:.2f} dB"
+        note += ": NOT reached" * (ours_db < goal_db)
         work = f"learning {plan.frame_samples} x {plan.atoms:,}, to the peer's SNR"
-        yield Row(
-            work, "s", ours_s, f"spams.trainDL by {name}, {plan.rounds} batches", theirs_s, note
-        )
+        peer = f"spams.trainDL by {name}, {plan.rounds} batches"
+        yield Row(work, "s", ours_s, peer, theirs_s, note)
 
 
 def _time_to_reach(learner: Learner, test: Floats, goal_db: float) -> tuple[float, float]:

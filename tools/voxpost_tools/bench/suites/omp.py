@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from voxpost.base.arrays import Floats, decibels
+from voxpost.base.arrays import Floats
 from voxpost.base.errors import VoxpostError
 from voxpost.sparse.coder import SparseCoder
 from voxpost.sparse.dictionary import speech_dictionary, unit_rows
 from voxpost_tools.bench.measure import Options, Row, race
 from voxpost_tools.dictionaries import spams_peer
-from voxpost_tools.dictionaries.codes import energies
+from voxpost_tools.dictionaries.codes import frame_snr_db
 from voxpost_tools.dictionaries.excerpts import loud_frames
 from voxpost_tools.dictionaries.fixed import structured
 from voxpost_tools.simulation.voices import speech
@@ -38,8 +38,8 @@ def run(options: Options) -> Iterator[Row]:
 
 def _beside_spams(atoms: Floats, frames: Floats, sparsity: int, rounds: int) -> Row:
     coder = SparseCoder(atoms)
-    ours_db = _snr_db(frames, coder.decode(*coder.encode(frames, sparsity)))
-    theirs_db = _snr_db(frames, spams_peer.omp(atoms, frames, sparsity).T @ atoms)
+    ours_db = frame_snr_db(frames, frames - coder.decode(*coder.encode(frames, sparsity)))
+    theirs_db = frame_snr_db(frames, frames - spams_peer.omp(atoms, frames, sparsity).T @ atoms)
     if not abs(ours_db - theirs_db) <= AGREEMENT_DB:
         raise VoxpostError(f"the SNR is {ours_db:.2f} dB, but {theirs_db:.2f} dB with SPAMS")
     # SPAMS builds the Gram matrix in every call, so we do too.
@@ -78,7 +78,3 @@ def _beside_itself(coder: SparseCoder, frames: Floats, sparsity: int, rounds: in
 def _multiply_adds(atoms: int, length: int, sparsity: int) -> int:
     """First correlations; then in each later step, the earlier rows and four updates."""
     return atoms * (length + sum(step + 4 for step in range(sparsity - 1)))
-
-
-def _snr_db(frames: Floats, rebuilt: Floats) -> float:
-    return float(np.mean(decibels(energies(frames)) - decibels(energies(frames - rebuilt))))

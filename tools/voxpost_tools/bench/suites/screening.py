@@ -18,7 +18,8 @@ from voxpost.voice.recording import screen_blocks
 from voxpost.voice.screener import Screener
 from voxpost_tools import corpus
 from voxpost_tools.bench.measure import Options, Row, race, voxpost_command
-from voxpost_tools.voice import hearing
+from voxpost_tools.simulation.scenes import in_room
+from voxpost_tools.voice.conditions import FAR, NEAR, evaluation_noises
 from voxpost_tools.voice.finder_scores import report_times
 from voxpost_tools.voice.reference import plain_gsts, praat_measures
 
@@ -50,10 +51,8 @@ def _gsts(vowels: list[Floats], rounds: int) -> Row:
 def _screen(vowels: list[Floats]) -> Row:
     screener, ours, theirs, gaps = Screener(), 0.0, 0.0, []
     for vowel in vowels:
-        screen, praat = (
-            partial(screen_blocks, screener, [vowel]),
-            partial(praat_measures, vowel, RATE),
-        )
+        screen = partial(screen_blocks, screener, [vowel])
+        praat = partial(praat_measures, vowel, RATE)
         gaps.append(abs((screen().cpps_db or np.nan) - praat()["cpps_db"]))
         times = race({"ours": screen, "praat": praat}, 1)
         ours, theirs = ours + times["ours"], theirs + times["praat"]
@@ -78,9 +77,9 @@ def _start_up(path: Path, rounds: int) -> Row:
 
 def _delays(vowels: list[Floats], data: Path) -> Iterator[Row]:
     rng = np.random.default_rng(0)
-    for name, room in (("near", hearing.NEAR), ("far", hearing.FAR)):
-        heard = [hearing.hear(rng, vowel, room, data) for vowel in vowels * 4]
-        delays_s = [(t - vowel.stop) / RATE for x, vowel in heard for t in report_times(x)]
+    for name, room in (("near", NEAR), ("far", FAR)):
+        clips = [in_room(rng, vowel, room, evaluation_noises(data)) for vowel in vowels * 4]
+        delays_s = [(t - vowel.stop) / RATE for x, vowel in clips for t in report_times(x)]
         note = f"median, in the stream's time; {max(delays_s):.2f} at most"
         yield Row(f"from a vowel's end to its verdict, {name}", "s", np.median(delays_s), note=note)
 

@@ -1,11 +1,10 @@
 """The interface of every learner: begin, advance round by round, finish."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from voxpost.base.arrays import Array, Floats
 from voxpost.sparse.dictionary import unit_rows
@@ -55,9 +54,7 @@ class Learner(ABC):
 
     def batch(self, rng: Random, size: int) -> Floats:
         """Random frames at norm 1."""
-        windows = np.lib.stride_tricks.sliding_window_view(
-            self.excerpts, self.plan.frame_samples, 1
-        )
+        windows = sliding_window_view(self.excerpts, self.plan.frame_samples, 1)
         rows, offsets = (rng.integers(count, size=size) for count in windows.shape[:2])
         return unit_rows(windows[rows, offsets].astype(np.float32))
 
@@ -68,7 +65,7 @@ def sample_atoms(rng: Random, frames: Floats, count: int) -> Floats:
     return unit_rows(unit_rows(chosen) + rng.normal(0, 1e-3, chosen.shape))
 
 
-def renewed(atoms: Floats, uses: Array, frames: Floats, residuals: Floats) -> Floats:
+def replace_unused(atoms: Floats, uses: Array, frames: Floats, residuals: Floats) -> Floats:
     """Unit atoms, in which the worst-coded frames take the place of unused atoms and of twins."""
     atoms = unit_rows(atoms)
     twins = np.abs(np.tril(atoms @ atoms.T, -1)).max(axis=1) > 0.99

@@ -23,11 +23,8 @@ class Odl(Learner):
         kept = (done / (done + 1)) ** FORGETTING
         products = kept * state.get("products", 0) + (used @ used.T).toarray()
         targets = kept * state.get("targets", 0) + used @ frames
-        return {
-            "atoms": _descend(atoms, products, targets),
-            "products": products,
-            "targets": targets,
-        }
+        atoms = _descend(atoms, products, targets)
+        return {"atoms": atoms, "products": products, "targets": targets}
 
     def encode(self, atoms: Floats, frames: Floats) -> Usage:
         return usage(SparseCoder(atoms).encode(frames, self.plan.sparsity), len(atoms))

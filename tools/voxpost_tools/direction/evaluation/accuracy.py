@@ -1,8 +1,7 @@
 """Errors of bearing: Voxpost's, those of its own input planes, and its peers'."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -13,8 +12,11 @@ from voxpost.direction.geometry import Layout
 from voxpost.direction.locator import Locator
 from voxpost.direction.network import CLOSE_DEG, DirectionNetwork, Estimate
 from voxpost.direction.planes import AZIMUTHS, MAP_NAMES, STEP_DEG, Planes
-from voxpost_tools.direction.evaluation.cases import Case
+from voxpost.direction.stage import Bearing
+from voxpost.inference.model import Model
+from voxpost_tools.direction.evaluation.cases import LazyCase
 from voxpost_tools.direction.evaluation.peers import Peers
+from voxpost_tools.parallel import parallel_map
 from voxpost_tools.tables import markdown_table
 
 NO_ANSWER_DEG = 90.0
@@ -22,38 +24,30 @@ CONFIDENCE_EDGES = (0, 0.3, 0.6, 0.8, 0.95, 1)
 OURS, LAST_WINDOW, CONFIDENCE = "Voxpost", "network, last window", "confidence"
 
 
-class WatchedNetwork(DirectionNetwork):
-    """Keeps what it is shown, and its answers."""
-
-    def __init__(self, models: DirectionModels) -> None:
-        super().__init__(models.direction.model)
-        models.direction = self
-        self.seen: list[tuple[Planes, Estimate]] = []
+class _RecordingNetwork(DirectionNetwork):
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self.windows: list[tuple[Planes, Estimate]] = []
 
     def __call__(self, planes: Planes, layout: Layout) -> Estimate:
-        self.seen.append((planes, super().__call__(planes, layout)))
-        return self.seen[-1][1]
+        self.windows.append((planes, super().__call__(planes, layout)))
+        return self.windows[-1][1]
 
 
-def our_errors(
-    positions_m: Floats, cases: Iterable[Case], model: Path | None = None
-) -> dict[str, Floats]:
+def locate_with_windows(
+    array: MicrophoneArray, blocks: Iterable[Floats]
+) -> tuple[Bearing | None, list[tuple[Planes, Estimate]]]:
+    """`Locator`'s answer, and the network's input and output for each window."""
+    models = DirectionModels()
+    models.direction = network = _RecordingNetwork(models.direction.model)
+    return Locator(array, models=models)(blocks), network.windows
+
+
+def our_errors(positions_m: Floats, cases: Sequence[LazyCase]) -> dict[str, Floats]:
     """Each case's error through `Locator` and by each plane's peak, and Voxpost's confidence."""
-    layout, models = Layout(positions_m), DirectionModels(model)
-    watched = WatchedNetwork(models)
-    locate, rows = Locator(MicrophoneArray(positions_m), models=models), []
-    for case in cases:
-        watched.seen.clear()
-        bearing = locate([case.samples])
-        row = defaultdict(lambda: NO_ANSWER_DEG, {CONFIDENCE: bearing.confidence if bearing else 0})
-        if bearing:
-            planes, estimate = watched.seen[-1]
-            found = {OURS: bearing.azimuth_deg, LAST_WINDOW: estimate.azimuth_deg}
-            found |= plane_peaks_deg(planes, layout)
-            row.update({name: layout.error_deg(at, case.azimuth_deg) for name, at in found.items()})
-        rows.append(row)
+    rows = parallel_map(partial(_our_errors, positions_m), cases, "case")
     names = dict.fromkeys([OURS, LAST_WINDOW, *max(rows, key=len)])
-    return {name: np.array([row[name] for row in rows]) for name in names}
+    return {name: np.array([row.get(name, NO_ANSWER_DEG) for row in rows]) for name in names}
 
 
 def plane_peaks_deg(planes: Planes, layout: Layout) -> dict[str, float]:
@@ -81,10 +75,26 @@ def confidence_table(confidences: Floats, errors_deg: Floats) -> str:
     return markdown_table(("confidence", "count", "within 10 degrees", "mean error"), rows)
 
 
-def best_peer(positions_m: Floats, cases: Iterable[Case]) -> tuple[str, float]:
+def best_peer(positions_m: Floats, cases: Sequence[LazyCase]) -> tuple[str, float]:
     """Whichever peer has the least mean error on these very cases, and that error."""
-    layout, peers, errors = Layout(positions_m), Peers(positions_m), defaultdict(list)
-    for case in cases:
-        for name, found_deg in peers.bearings(case.samples).items():
-            errors[name].append(layout.error_deg(found_deg, case.azimuth_deg))
-    return min(((name, float(np.mean(each))) for name, each in errors.items()), key=lambda p: p[1])
+    rows = parallel_map(partial(_peer_errors, positions_m), cases, "case")
+    means = {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
+    return min(means.items(), key=lambda pair: pair[1])
+
+
+def _our_errors(positions_m: Floats, make_case: LazyCase) -> dict[str, float]:
+    case, layout = make_case(), Layout(positions_m)
+    bearing, windows = locate_with_windows(MicrophoneArray(positions_m), [case.samples])
+    if not bearing:
+        return {CONFIDENCE: 0}
+    planes, estimate = windows[-1]
+    found = {OURS: bearing.azimuth_deg, LAST_WINDOW: estimate.azimuth_deg}
+    found |= plane_peaks_deg(planes, layout)
+    errors = {name: layout.error_deg(at, case.azimuth_deg) for name, at in found.items()}
+    return errors | {CONFIDENCE: bearing.confidence}
+
+
+def _peer_errors(positions_m: Floats, make_case: LazyCase) -> dict[str, float]:
+    case, layout = make_case(), Layout(positions_m)
+    found = Peers(positions_m).bearings(case.samples)
+    return {name: layout.error_deg(at, case.azimuth_deg) for name, at in found.items()}

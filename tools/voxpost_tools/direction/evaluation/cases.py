@@ -1,21 +1,21 @@
 """Test cases: a second of a room's background, then half a second of one talker."""
 
 import csv
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy import signal
 
 from voxpost.audio.files import AudioFile
 from voxpost.base.arrays import Floats
 from voxpost.base.errors import VoxpostError
 from voxpost.base.textfiles import read_text
 from voxpost.base.timing import RATE
-from voxpost_tools.direction.evaluation.worlds import World
-from voxpost_tools.direction.scenes import faded
+from voxpost_tools.direction.evaluation.setups import Setup
+from voxpost_tools.simulation.levels import amplitude, faded, unit_rms
+from voxpost_tools.simulation.microphones import random_mismatch, self_noise, with_mismatch
 from voxpost_tools.simulation.rooms import reverberate
 
 LEAD_SAMPLES, TALK_SAMPLES = RATE, RATE // 2
@@ -42,13 +42,16 @@ CONDITIONS = {
 }
 
 
-@dataclass(frozen=True)
-class Case:
-    """`samples` is (samples, microphones). A staged case also has the talker's part of them."""
+class Case(NamedTuple):
+    """`samples` is (samples, microphones). A simulated case also has the talker's part of them."""
 
     samples: Floats
     azimuth_deg: float
     talker: "Floats | None" = None
+
+
+#: A case that is yet to be made or read, which a worker does.
+LazyCase = Callable[[], Case]
 
 
 def labelled_files(folder: Path) -> dict[Path, float]:
@@ -72,36 +75,44 @@ def condition_folders(scenes: Path) -> list[Path]:
     return sorted(folders, key=lambda folder: order.index(folder.name))
 
 
-def recorded_cases(folder: Path, count: int | None = None) -> Iterator[Case]:
-    for path, azimuth_deg in list(labelled_files(folder).items())[:count]:
-        with AudioFile(path) as audio:
-            yield Case(np.concatenate(list(audio.blocks())), azimuth_deg)
+def recorded_cases(
+    folder: Path, count: int | None = None, microphones: slice = slice(None)
+) -> list[LazyCase]:
+    files = list(labelled_files(folder).items())[:count]
+    return [partial(_read, *file, microphones) for file in files]
 
 
-def staged_cases(world: World, condition: Condition, count: int) -> Iterator[Case]:
-    for seed in range(count):
-        rng = np.random.default_rng([7, seed])
-        place = world.enter_room(rng)
-        response, azimuth_deg = place()
-        talker = _heard(np.pad(faded(world.speech(rng, TALK_SAMPLES)), (LEAD_SAMPLES, 0)), response)
-        noise = np.zeros_like(talker)
-        if condition.machines_snr_db is not None:
-            for _ in range(MACHINES):
-                noise += _heard(world.noise(rng, 2 * RATE), place()[0])
-            noise *= 10 ** (-condition.machines_snr_db / 20) / noise.std()
-        if condition.imperfect:
-            gain, phase = rng.uniform(-1, 1, (2, len(world.positions_m)))
-            error = (1 + 0.2 * gain) * np.exp(1j * np.radians(30) * phase)
-            talker, noise = (
-                (error * signal.hilbert(part, axis=0)).real for part in (talker, noise)
-            )
-        noise = noise + rng.standard_normal(noise.shape) * 10 ** (-condition.hiss_snr_db / 20)
-        yield Case(
-            (LEVEL * (talker + noise)).astype("f"), azimuth_deg, (LEVEL * talker).astype("f")
-        )
+def simulated_cases(
+    setup: Setup, condition: str, count: int, span: slice = slice(None)
+) -> list[LazyCase]:
+    """`span` is the part of each case that is kept."""
+    return [partial(_simulate, setup, CONDITIONS[condition], seed, span) for seed in range(count)]
 
 
-def _heard(sound: Floats, response: Floats) -> Floats:
-    heard = reverberate(sound, response)
-    ending = heard[len(sound) - TALK.stop : len(sound)]
-    return ending / (ending[TALK].std() + np.float32(1e-9))  # type: ignore[no-any-return]
+def _read(path: Path, azimuth_deg: float, microphones: slice) -> Case:
+    with AudioFile(path) as audio:
+        return Case(np.concatenate(list(audio.blocks()))[:, microphones], azimuth_deg)
+
+
+def _simulate(setup: Setup, condition: Condition, seed: int, span: slice) -> Case:
+    rng = np.random.default_rng([7, seed])
+    place = setup.random_room(rng)
+    response, azimuth_deg = place()
+    words = np.pad(faded(setup.speech(rng, TALK_SAMPLES)), (LEAD_SAMPLES, 0))
+    talker = _at_array(words, response)
+    noise = np.zeros_like(talker)
+    if condition.machines_snr_db is not None:
+        for _ in range(MACHINES):
+            noise += _at_array(setup.noise(rng, 2 * RATE), place()[0])
+        noise = amplitude(-condition.machines_snr_db) * unit_rms(noise)
+    if condition.imperfect:
+        gains = random_mismatch(rng, len(setup.positions_m), 0.2, 30)
+        talker, noise = with_mismatch(talker, gains), with_mismatch(noise, gains)
+    noise = noise + self_noise(rng, noise.shape, -condition.hiss_snr_db, np.float64)
+    samples, talker = ((LEVEL * each[span]).astype("f") for each in (talker + noise, talker))
+    return Case(samples, azimuth_deg, talker)
+
+
+def _at_array(sound: Floats, response: Floats) -> Floats:
+    """The sound's last 1.5 s, at unit RMS during the talk."""
+    return unit_rms(reverberate(sound, response)[len(sound) - TALK.stop : len(sound)], TALK)

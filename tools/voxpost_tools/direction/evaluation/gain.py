@@ -1,6 +1,7 @@
 """What the beams gain in SNR, when aimed as the stage would aim them."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -9,31 +10,31 @@ from voxpost.base.arrays import Array, Floats, decibels
 from voxpost.direction.beam import BEAM_DELAY_SAMPLES, StreamingBeam, delay_and_sum, mvdr_weights
 from voxpost.direction.estimator import DirectionModels, DoaEstimator
 from voxpost.direction.geometry import leads_s
-from voxpost_tools.direction.evaluation.cases import TALK, Case
+from voxpost_tools.direction.evaluation.cases import TALK, LazyCase
+from voxpost_tools.parallel import parallel_map
 
 
-def beam_gains_db(positions_m: Floats, cases: Iterable[Case]) -> Floats:
+def beam_gains_db(positions_m: Floats, cases: Sequence[LazyCase]) -> Floats:
     """The mean gain over microphone 0 of delay-and-sum, then of the streaming beam."""
-    models, gains = DirectionModels(), []
-    for case in cases:
-        estimator = DoaEstimator(positions_m, models)
-        hops = whole_hops([case.samples], len(positions_m))
-        sightings = [seen for hop in hops if (seen := estimator.process(hop, hold=False))]
-        if not sightings or not estimator.front_end or case.talker is None:
-            continue
-        aim = sightings[-1].estimate[:2]
-        room = (
-            estimator.front_end.mismatch.response,
-            estimator.noise_tracker.background.model.inverse,
-        )
-        weights = mvdr_weights(leads_s(positions_m, *aim), *room)
-        talker_db, noise_db = (
-            decibels([heard[TALK].var() for heard in _outputs(part, positions_m, aim, weights)])
-            for part in (case.talker, case.samples - case.talker)
-        )
-        snr_db = talker_db - noise_db
-        gains.append(snr_db[1:] - snr_db[0])
-    return np.asarray(np.mean(gains, axis=0))
+    gains = parallel_map(partial(_gains_db, positions_m), cases, "case")
+    return np.asarray(np.mean([pair for pair in gains if pair is not None], axis=0))
+
+
+def _gains_db(positions_m: Floats, make_case: LazyCase) -> Floats | None:
+    case, estimator = make_case(), DoaEstimator(positions_m, DirectionModels())
+    hops = whole_hops([case.samples], len(positions_m))
+    windows = [window for hop in hops if (window := estimator.process(hop, hold=False))]
+    if not windows or not estimator.front_end or case.talker is None:
+        return None
+    aim, mismatch = windows[-1].estimate[:2], estimator.front_end.mismatch.response
+    inverse = estimator.noise_tracker.background.model.inverse
+    weights = mvdr_weights(leads_s(positions_m, *aim), mismatch, inverse)
+    talker_db, noise_db = (
+        decibels([output[TALK].var() for output in _outputs(part, positions_m, aim, weights)])
+        for part in (case.talker, case.samples - case.talker)
+    )
+    snr_db = talker_db - noise_db
+    return np.asarray(snr_db[1:] - snr_db[0])
 
 
 def _outputs(

@@ -1,7 +1,9 @@
 """Runs every method over sectors, imperfection, SNR and frame weighting."""
 
-import logging
+import sys
 from dataclasses import dataclass
+from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,16 +11,17 @@ import keras
 import numpy as np
 
 from voxpost.base.arrays import Floats
-from voxpost_tools.direction.sounds import load_sounds
+from voxpost_tools.parallel import parallel_map
+from voxpost_tools.simulation.draws import Random
+from voxpost_tools.simulation.sources import Sources
 from voxpost_tools.studies.direction import baselines, networks, room
 
+METHODS = ("MUSIC", "LS-TDOA", "MLP", "ResNet")
 SECTOR_COUNTS, RHOS, ALPHAS = (1, 6, 10), (0.0, 0.5, 1.0), (0.0, 4.0)
 SNRS_DB = (-10, -5, 0, 10, 20)
 #: What stays fixed while another factor is swept.
 SECTORS, RHO, ALPHA = 6, 0.5, 4.0
 TRAINING_SHARE = 0.7
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Scale:
 
 
 SCALES = {
+    "quick": Scale(100, 6, 1, 2, 1, 1),
     "small": Scale(2500, 0.5, 10, 8, 1, 10),
     "paper": Scale(45000, 0.1, 30, 16, 4, 30),
 }
@@ -55,27 +59,27 @@ class Samples:
     music_deg: Floats
 
 
-def run_study(data: Path, scale: Scale) -> Errors:
+def measure_errors(data: Path, scale: Scale) -> Errors:
     errors: Errors = {}
     keras.utils.set_random_seed(0)
     training_count = round(TRAINING_SHARE * scale.samples)
     for rho in RHOS:
-        heard = room.paper_room(rho, scale.step_deg, scale.image_order)
+        paper = room.paper_room(rho, scale.step_deg, scale.image_order)
         alphas = ALPHAS if rho == RHO else (ALPHA,)
-        train = _samples(data, heard, training_count, alphas, test=False)
-        test = _samples(data, heard, scale.samples - training_count, alphas, test=True)
+        train = _samples(data, paper, training_count, alphas, test=False)
+        test = _samples(data, paper, scale.samples - training_count, alphas, test=True)
         for key in _keys(rho):
-            log.info("%s", key)
+            print(key, file=sys.stderr)
             found_deg = _predict(key, train, test, scale)
             errors[key] = (found_deg - test.angles_deg).reshape(-1, len(SNRS_DB)).T
     return errors
 
 
 def _keys(rho: float) -> list[Key]:
-    keys = [Key(method, rho) for method in ("MUSIC", "LS-TDOA", "MLP", "ResNet")]
+    keys = [Key(method, rho) for method in METHODS]
     if rho == RHO:
         keys += [Key("ResNet", sectors=count) for count in SECTOR_COUNTS]
-        keys += [Key(method, alpha=a) for method in ("LS-TDOA", "MLP", "ResNet") for a in ALPHAS]
+        keys += [Key(method, alpha=a) for method in METHODS[1:] for a in ALPHAS]
     return list(dict.fromkeys(keys))
 
 
@@ -92,18 +96,24 @@ def _predict(key: Key, train: Samples, test: Samples, scale: Scale) -> Floats:
 
 
 def _samples(
-    data: Path, heard: room.PaperRoom, count: int, alphas: tuple[float, ...], *, test: bool
+    data: Path, paper: room.PaperRoom, count: int, alphas: tuple[float, ...], *, test: bool
 ) -> Samples:
-    """Test samples have other speakers than training samples. The SNRs take turns."""
-    rng, sounds = np.random.default_rng(int(test)), load_sounds(data, test)
-    angles = rng.integers(len(heard.angles_deg), size=count - count % len(SNRS_DB))
-    features, music_deg = [], []
-    for index, angle in enumerate(angles):
-        speech = sounds.speech(rng, room.LEAD_SAMPLES + room.CLIP_SAMPLES)
-        clip = heard.hear(rng, angle, speech, SNRS_DB[index % len(SNRS_DB)])
-        frames = room.gcc_phat(clip)
-        features.append([room.weighted_sum(frames, alpha) for alpha in alphas])
-        if test:
-            music_deg.append(baselines.music(clip))
+    """Test samples have the held-out speakers. The SNRs take turns."""
+    rng, sources = np.random.default_rng(int(test)), Sources(data, held_out=test)
+    angles = rng.integers(len(paper.angles_deg), size=count - count % len(SNRS_DB))
+    responses = [paper.responses[angle] for angle in angles]
+    tasks = list(zip(rng.spawn(len(angles)), responses, cycle(SNRS_DB)))
+    features, music_deg = zip(*parallel_map(partial(_sample, sources, alphas), tasks), strict=True)
     gcc = dict(zip(alphas, np.array(features, np.float32).swapaxes(0, 1), strict=True))
-    return Samples(heard.angles_deg[angles], gcc, np.array(music_deg))
+    return Samples(paper.angles_deg[angles], gcc, np.array(music_deg))
+
+
+def _sample(
+    sources: Sources, alphas: tuple[float, ...], task: tuple[Random, Floats, float]
+) -> tuple[list[Floats], float]:
+    """The weighted GCC for each alpha and, for a test sample, MUSIC's answer."""
+    rng, response, snr_db = task
+    speech = sources.random_words(rng, room.LEAD_SAMPLES + room.CLIP_SAMPLES)
+    clip = room.record(rng, speech, response, snr_db)
+    frames, music_deg = room.gcc_phat(clip), baselines.music(clip) if sources.held_out else np.nan
+    return [room.weighted_sum(frames, alpha) for alpha in alphas], music_deg

@@ -10,6 +10,8 @@ from voxpost.audio.geometry import SPEED_OF_SOUND_M_S
 from voxpost.base.arrays import Array, Floats
 from voxpost.base.timing import RATE
 from voxpost.direction.geometry import unit_vectors
+from voxpost_tools.simulation.draws import Random
+from voxpost_tools.simulation.microphones import mismatch, self_noise, with_mismatch
 
 ROOM_M = (5.5, 3.3, 2.3)
 WALL_REFLECTION, FLOOR_REFLECTION = 0.95, 0.90
@@ -35,19 +37,18 @@ class PaperRoom:
     #: For each angle, (microphones, taps) with the array's imperfection in it.
     responses: list[Floats]
 
-    def hear(self, rng: np.random.Generator, angle: int, speech: Floats, snr_db: float) -> Floats:
-        heard = signal.fftconvolve(speech[None], self.responses[angle], axes=1)
-        clip = heard[:, LEAD_SAMPLES : LEAD_SAMPLES + CLIP_SAMPLES]
-        noise = rng.standard_normal(clip.shape, np.float32)
-        return np.asarray(clip + noise * float(clip.std() * 10 ** (-snr_db / 20)))
+
+def record(rng: Random, speech: Floats, response: Floats, snr_db: float) -> Floats:
+    """A clip, as (microphones, samples)."""
+    clip = signal.fftconvolve(speech[None], response, axes=1)[:, LEAD_SAMPLES:][:, :CLIP_SAMPLES]
+    return np.asarray(clip + clip.std() * self_noise(rng, clip.shape, -snr_db))
 
 
 def paper_room(rho: float, step_deg: float, order: int) -> PaperRoom:
     """Image-source responses to that `order`, for an array with imperfection `rho`."""
     angles_deg = np.arange(FIRST_DEG, LAST_DEG + step_deg / 2, step_deg)
-    absorption = dict.fromkeys(
-        ("east", "west", "north", "south", "ceiling"), 1 - WALL_REFLECTION**2
-    )
+    walls = ("east", "west", "north", "south", "ceiling")
+    absorption = dict.fromkeys(walls, 1 - WALL_REFLECTION**2)
     materials = pyroomacoustics.make_materials(**absorption, floor=1 - FLOOR_REFLECTION**2)
     room = pyroomacoustics.ShoeBox(ROOM_M, fs=RATE, materials=materials, max_order=order)
     signs = rho * ERROR_SIGNS[:, None]
@@ -55,12 +56,14 @@ def paper_room(rho: float, step_deg: float, order: int) -> PaperRoom:
     for source_m in sources_m(angles_deg):
         room.add_source(source_m)
     room.compute_rir()
-    error = (1 + GAIN_ERROR * signs) * np.exp(1j * np.radians(PHASE_ERROR_DEG) * signs)
+    gains = mismatch(GAIN_ERROR * signs[:, 0], PHASE_ERROR_DEG * signs[:, 0])
     responses = []
-    for heard in zip(*room.rir, strict=True):
-        taps = fft.next_fast_len(max(map(len, heard)))
-        exact = np.array([np.pad(response, (0, taps - len(response))) for response in heard])
-        responses.append((error * signal.hilbert(exact)).real.astype(np.float32))
+    for by_microphone in zip(*room.rir, strict=True):
+        taps = fft.next_fast_len(max(map(len, by_microphone)))
+        exact = np.array(
+            [np.pad(response, (0, taps - len(response))) for response in by_microphone]
+        )
+        responses.append(with_mismatch(exact.T, gains).T.astype(np.float32))
     return PaperRoom(angles_deg, responses)
 
 
@@ -75,7 +78,7 @@ def ideal_delays_s(angles_deg: Floats) -> Floats:
 
 
 def gcc_phat(clip: Floats) -> Floats:
-    """(frames, pairs, lags). A peak lies at how much later the pair's first microphone hears."""
+    """(frames, pairs, lags). A peak lies at the delay of the pair's first microphone."""
     window = signal.windows.tukey(FRAME_SAMPLES, 0.25).astype(np.float32)
     spectra: Array = fft.rfft(clip.reshape(MICROPHONES, -1, FRAME_SAMPLES) * window, 1728)
     spectra /= np.abs(spectra) + 1e-12

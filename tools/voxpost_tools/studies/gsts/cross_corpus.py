@@ -14,11 +14,11 @@ from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
 from voxpost.voice.classifier import Classifier
 from voxpost_tools.parallel import parallel_map
+from voxpost_tools.simulation.scenes import Clip
 from voxpost_tools.tables import markdown_table
 from voxpost_tools.voice import speakers
 from voxpost_tools.voice.dataset import Voice
-from voxpost_tools.voice.examples import describe
-from voxpost_tools.voice.hearing import Heard
+from voxpost_tools.voice.examples import extract_features
 from voxpost_tools.voice.scores import auc
 
 NARROW_RATE = 8000
@@ -32,10 +32,9 @@ def cross_corpus_table(home: Sequence[Voice], away: Sequence[Voice]) -> str:
     trained, tested = (np.array(parallel_map(_features, each, "voice")) for each in (home, away))
     machine = make_pipeline(StandardScaler(), SVC(class_weight="balanced"))
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    at_home = cross_val_predict(
-        machine, trained, speakers.labels(home), cv=folds, method="decision_function"
-    )
-    abroad = machine.fit(trained, speakers.labels(home)).decision_function(tested)
+    labels = speakers.labels(home)
+    at_home = cross_val_predict(machine, trained, labels, cv=folds, method="decision_function")
+    abroad = machine.fit(trained, labels).decision_function(tested)
     shipped = Classifier()
     ungated = np.array([shipped.odds_of_features(vector).disorder for vector in tested])
     rows = [
@@ -50,7 +49,7 @@ def _features(voice: Voice) -> Floats:
     samples = soxr.resample(read_mono(voice.path, NARROW_RATE), NARROW_RATE, RATE)
     samples = samples[max(len(samples) - MIDDLE_SAMPLES, 0) // 2 :][:MIDDLE_SAMPLES]
     samples += HISS * samples.std() * np.random.default_rng(0).standard_normal(len(samples))
-    return describe(Heard(samples, slice(0, len(samples))))[0]
+    return extract_features(Clip(samples, slice(0, len(samples))))[0]
 
 
 def _auc(scores: Floats, voices: Sequence[Voice]) -> str:

@@ -3,11 +3,10 @@
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soxr
-from matplotlib.figure import Figure
 from sklearn.metrics import matthews_corrcoef
 from sklearn.model_selection import LeaveOneOut, StratifiedKFold
 
@@ -15,12 +14,16 @@ from voxpost.audio.files import read_mono
 from voxpost.base.arrays import Flags, Floats
 from voxpost.base.timing import RATE
 from voxpost.voice import gsts
+from voxpost_tools.figures import panels
 from voxpost_tools.parallel import parallel_map
+from voxpost_tools.simulation.draws import seeded
+from voxpost_tools.simulation.levels import amplitude
+from voxpost_tools.studies import Findings
 from voxpost_tools.studies.gsts import baselines, learners
+from voxpost_tools.studies.gsts.cross_corpus import cross_corpus_table
 from voxpost_tools.tables import markdown_table
-from voxpost_tools.voice import plots, speakers
+from voxpost_tools.voice import speakers
 from voxpost_tools.voice.dataset import Voice
-from voxpost_tools.voice.examples import seeded
 
 PAPER_RATE = 25000
 CUT = slice(round(gsts.SKIP_S * RATE), round((gsts.SKIP_S + gsts.WINDOW_S) * RATE))
@@ -45,28 +48,21 @@ TRIALS: dict[str, list[tuple[Learner, int]]] = {
 }
 
 
-def run_study(voices: Sequence[Voice], figure: Path | None, *, overwrite: bool) -> str:
+def study(voices: Sequence[Voice], other_clinic: Sequence[Voice]) -> Findings:
     """`voices` has one recording a speaker, so leaving one out leaves one speaker out."""
     labels, extracted = speakers.labels(voices), parallel_map(_extract, voices, "voice")
     rows = []
     for name in extracted[0]:
         features, seconds = map(np.array, zip(*(each[name] for each in extracted), strict=True))
-        if name == "GSTS" and figure:
-            _draw_bands(features, labels, figure, overwrite)
         scaled = _logs(features) if name.startswith("GSTS") else features
         for learner, folds in TRIALS.get(name, [USUAL_TRIAL]):
             scores = _scores(labels, _cross_predict(learner, scaled, labels, folds))
-            test = f"{folds} folds" if folds else "one out"
-            rows.append(
-                [
-                    name,
-                    learner.__name__.replace("_", " "),
-                    test,
-                    *scores,
-                    f"{1e3 * np.median(seconds):.1f}",
-                ]
-            )
-    return f"{speakers.census(voices)}\n\n{markdown_table(HEADER, rows)}"
+            trial = learner.__name__.replace("_", " "), f"{folds} folds" if folds else "one out"
+            rows.append([name, *trial, *scores, f"{1e3 * np.median(seconds):.1f}"])
+    report = [speakers.summary(voices), markdown_table(HEADER, rows)]
+    if other_clinic:
+        report.append(cross_corpus_table(voices, other_clinic))
+    return Findings(report, _figure(np.array([each["GSTS"][0] for each in extracted]), labels))
 
 
 def _extract(voice: Voice) -> dict[str, tuple[Floats, float]]:
@@ -78,7 +74,7 @@ def _extract(voice: Voice) -> dict[str, tuple[Floats, float]]:
     jobs: dict[str, Callable[[], Floats]] = {"GSTS": partial(gsts.gsts, window, PAPER_RATE)}
     jobs |= {name: partial(measure, vowel) for name, measure in BASELINES.items()}
     for snr_db in SNRS_DB:
-        noisy = window + noise * 10 ** (-snr_db / 20)
+        noisy = window + noise * amplitude(-snr_db)
         jobs[f"GSTS, white noise at {snr_db} dB"] = partial(gsts.gsts, noisy, PAPER_RATE)
     return {name: _timed(job) for name, job in jobs.items()}
 
@@ -108,10 +104,10 @@ def _scores(labels: Flags, predicted: Flags) -> list[str]:
     return [*shares, f"{matthews_corrcoef(labels, predicted):.2f}"]
 
 
-def _draw_bands(measures: Floats, labels: Flags, path: Path, overwrite: bool) -> None:
-    figure = Figure(figsize=(8, 5), layout="constrained")
+def _figure(measures: Floats, labels: Flags) -> Any:
+    figure, grid = panels(2, 2, sharex=True)
     centres_hz = gsts.band_centres_hz(PAPER_RATE)
-    for column, axes in enumerate(figure.subplots(2, 2, sharex=True).flat):
+    for column, axes in enumerate(grid.flat):
         for name, chosen in (("healthy", ~labels), ("disordered", labels)):
             low, middle, high = np.percentile(measures[chosen, :, column], [25, 50, 75], axis=0)
             axes.plot(centres_hz, middle, label=name)
@@ -119,4 +115,4 @@ def _draw_bands(measures: Floats, labels: Flags, path: Path, overwrite: bool) ->
         axes.set(title=gsts.MEASURES[column].upper(), xscale="log")
     axes.legend()
     figure.supxlabel("band centre, Hz (lines: medians; shading: quartiles)", fontsize="medium")
-    plots.save(figure, path, overwrite=overwrite)
+    return figure

@@ -1,86 +1,76 @@
-"""Trains the speech detector: a summary of each hop, and a judge of the last few summaries."""
+"""The VAD's network: an embedding of each hop, and a classifier of the last few embeddings."""
 
 from typing import Any
 
+import keras
 import numpy as np
+import tensorflow as tf
+from keras import layers, ops
 
 from voxpost.base.arrays import Floats
 from voxpost.direction.beam import BINS_HZ
 from voxpost.direction.vad import BIN_ROWS, FEATURE_ROWS
 from voxpost.kernels.spatial import BANDS, BINS_PER_BAND
 from voxpost_tools import export
-from voxpost_tools.direction.detector_scenes import NO_SPEECH, SPEECH
 from voxpost_tools.direction.examples import STEP, Table
-from voxpost_tools.direction.scenes import SCENE_HOPS
+from voxpost_tools.direction.fitting import fit
+from voxpost_tools.direction.vad_examples import NO_SPEECH, SPEECH
+from voxpost_tools.simulation.array_scenes import SCENE_HOPS
 
-SUMMARY_SIZE, CONTEXT_HOPS = 64, 8
+EMBEDDING_SIZE, CONTEXT_HOPS = 64, 8
 BASS_BANDS = 12
 PITCHES, COMB_BANDS = 64, 24
 #: Calling a machine a talker costs this many times as much as missing a hop of speech.
 FALSE_ALARM_COST = 2.0
 
 
-class Detector:
-    """Trained on whole scenes, so that each hop is summed up once, and exported a hop at a time."""
+class TrainableVad:
+    """Trained on whole scenes, so that each hop is embedded once, and exported a hop at a time."""
 
     def __init__(self) -> None:
-        import keras
-        from keras import layers
-
-        self._summarise = _summariser()
-        self._judge = keras.Sequential(
-            [
-                keras.Input((CONTEXT_HOPS * SUMMARY_SIZE,)),
-                layers.Dense(80, "relu"),
-                layers.Dense(32, "relu"),
-                layers.Dense(1),
-            ]
+        self._encode = _encoder()
+        self._classify = keras.Sequential(
+            [layers.Dense(80, "relu"), layers.Dense(32, "relu"), layers.Dense(1)]
         )
         hop = keras.Input((FEATURE_ROWS, BANDS), 1, name="a_hop")
-        past = keras.Input((CONTEXT_HOPS - 1, SUMMARY_SIZE), 1, name="b_past")
-        summary = self._summarise(hop)
-        judged = self._judge(layers.Concatenate()([layers.Reshape((-1,))(past), summary]))
-        self.model = keras.Model([hop, past], [judged, summary], name="speech")
+        past = keras.Input((CONTEXT_HOPS - 1, EMBEDDING_SIZE), 1, name="b_past")
+        embedding = self._encode(hop)
+        log_odds = self._classify(layers.Concatenate()([layers.Reshape((-1,))(past), embedding]))
+        self.model = keras.Model([hop, past], [log_odds, embedding], name="speech")
 
     def fit(self, table: Table, epochs: int) -> None:
-        from voxpost_tools.direction.fitting import fit
-
         fit(self.model, self._loss, table, epochs=epochs, batch=16, rate=0.004, weight_decay=0.1)
 
     def to_int8(self, table: Table) -> bytes:
         samples = []
-        for steps, stirring in zip(table["features"][:100], table["stirring"], strict=False):
+        for steps, active in zip(table["features"][:100], table["active"], strict=False):
             features = (steps * STEP).astype(np.float32)
-            summaries = np.asarray(self._summarise(features)) * stirring[:, None]
-            for hop in np.flatnonzero(stirring[CONTEXT_HOPS:])[::3] + CONTEXT_HOPS:
-                samples.append([features[None, hop], summaries[None, hop + 1 - CONTEXT_HOPS : hop]])
+            embeddings = np.asarray(self._encode(features)) * active[:, None]
+            for hop in np.flatnonzero(active[CONTEXT_HOPS:])[::3] + CONTEXT_HOPS:
+                samples.append(
+                    [features[None, hop], embeddings[None, hop + 1 - CONTEXT_HOPS : hop]]
+                )
         return export.to_int8(self.model, samples)
 
-    def log_odds(self, features: Any, stirring: Any, *, training: bool = False) -> Any:
-        """Of each hop that stirs, in the order of `tf.where(stirring)`."""
-        import tensorflow as tf
-
-        live = tf.where(stirring > 0)
-        summaries = self._summarise(tf.gather_nd(features, live) * STEP, training=training)
-        summaries = tf.scatter_nd(live, summaries, (len(stirring), SCENE_HOPS, SUMMARY_SIZE))
-        padded = tf.pad(summaries, [(0, 0), (CONTEXT_HOPS - 1, 0), (0, 0)])
+    def _log_odds(self, features: Any, active: Any) -> Any:
+        """Of each active hop, in the order of `tf.where(active)`."""
+        live = tf.where(active > 0)
+        embeddings = self._encode(tf.gather_nd(features, live) * STEP, training=True)
+        embeddings = tf.scatter_nd(live, embeddings, (len(active), SCENE_HOPS, EMBEDDING_SIZE))
+        padded = tf.pad(embeddings, [(0, 0), (CONTEXT_HOPS - 1, 0), (0, 0)])
         context = tf.concat([padded[:, at : at + SCENE_HOPS] for at in range(CONTEXT_HOPS)], 2)
-        return self._judge(tf.gather_nd(context, live))[:, 0]
+        return self._classify(tf.gather_nd(context, live))[:, 0]
 
     def _loss(self, batch: dict[str, Any]) -> Any:
-        import tensorflow as tf
-
-        log_odds = self.log_odds(batch["features"], batch["stirring"], training=True)
-        labels = tf.boolean_mask(batch["labels"], batch["stirring"] > 0)
+        log_odds = self._log_odds(batch["features"], batch["active"])
+        labels = tf.boolean_mask(batch["labels"], batch["active"] > 0)
         missed = tf.where(labels == SPEECH, tf.nn.softplus(-log_odds), 0)
         false = tf.where(labels == NO_SPEECH, tf.nn.softplus(log_odds), 0)
         return tf.reduce_mean(missed + FALSE_ALARM_COST * false)
 
 
-def _summariser() -> Any:
+def _encoder() -> Any:
     """One branch convolves along frequency, one looks closer at the bass, one goes along pitch."""
-    import keras
-    from keras import layers, ops
 
     def convolve(x: Any, filters: int, size: int, stride: int) -> Any:
         x = layers.Conv2D(filters, (1, size), (1, stride), "same", use_bias=False)(x)
@@ -100,7 +90,7 @@ def _summariser() -> Any:
     # The strongest response in each quarter of the range of pitch.
     pitch = layers.MaxPooling2D((1, PITCHES // 16))(pitch)
     both = ops.concatenate([layers.Reshape((-1,))(x) for x in (spectrum, bass, pitch)], 1)
-    return keras.Model(hop, layers.ReLU(max_value=6)(layers.Dense(SUMMARY_SIZE)(both)))
+    return keras.Model(hop, layers.ReLU(max_value=6)(layers.Dense(EMBEDDING_SIZE)(both)))
 
 
 def _combs() -> Floats:

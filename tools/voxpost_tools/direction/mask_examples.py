@@ -1,7 +1,6 @@
 """The mask network's examples: each bin's cues, and its votes for the talker and for rivals."""
 
 from collections import deque
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,15 @@ import numpy as np
 from voxpost.base.arrays import Array, Floats
 from voxpost.direction.frontend import WINDOW_HOPS, FrontEnd, MaskNetwork
 from voxpost.direction.geometry import leads_s
+from voxpost.direction.noise_tracker import NoiseTracker
+from voxpost.direction.planes import Steering
 from voxpost.direction.spectra import BANDS_HZ, Spectra
 from voxpost.kernels import spatial
 from voxpost.kernels.spatial import MASK_SIZE, STEERED
 from voxpost_tools.direction import examples
-from voxpost_tools.direction.examples import SCENES_A_VENUE, Setting, Table, as_steps
-from voxpost_tools.direction.scenes import Place
+from voxpost_tools.direction.examples import SCENES_PER_ROOM, SceneOptions, Table, as_steps
+from voxpost_tools.simulation.array_scenes import ArrayRoom, Place
+from voxpost_tools.simulation.sources import Sources
 
 #: More than this gains little against echoes, and is less forgiving of uneven microphones.
 ECHO_SHARE = 0.8
@@ -36,24 +38,24 @@ class RecordingFrontEnd(FrontEnd):
         self.window.append((bins.cues.copy(), bins.whitened.copy(), bins.phases.copy()))
 
 
-def vote_examples(setting: Setting, scenes: int) -> Table:
-    return examples.simulate(partial(_venue, setting), scenes, seed=1)
+def mask_examples(options: SceneOptions, scenes: int) -> Table:
+    return examples.simulate(_rows, options, scenes, seed=1)
 
 
-def _venue(setting: Setting, seed: tuple[int, int]) -> Table:
-    director = setting.director(seed)
-    layout, untrained = director.venue.layout, MaskNetwork(np.zeros(MASK_SIZE, "f"), ECHO_SHARE)
+def _rows(room: ArrayRoom, sources: Sources) -> list[Table]:
+    layout, untrained = room.layout, MaskNetwork(np.zeros(MASK_SIZE, "f"), ECHO_SHARE)
+    steering = Steering(layout)
     rows: list[Table] = []
-    while len(rows) < SCENES_A_VENUE:
-        scene = examples.talker_scene(director)
-        *_, (front_end, _) = examples.listen(director, scene, untrained, RecordingFrontEnd)
-        assert isinstance(front_end, RecordingFrontEnd)
+    while len(rows) < SCENES_PER_ROOM:
+        scene, tracker = examples.talker_scene(room, sources), NoiseTracker(len(layout.positions_m))
+        front_end = RecordingFrontEnd(steering, tracker.background, untrained)
+        list(examples.feed(room, scene, tracker, front_end))
         front_end.catch_up()
         if len(front_end.window) == WINDOW_HOPS:
-            azimuths_deg, elevations_deg = _candidates_deg(scene.place, director.venue.places)
+            azimuths_deg, elevations_deg = _candidates_deg(scene.place, room.places)
             bins = _bins(front_end, leads_s(layout.positions_m, azimuths_deg, elevations_deg))
             rows.append({**bins, "errors_deg": layout.error_deg(azimuths_deg, azimuths_deg[0])})
-    return examples.stacked(rows)
+    return rows
 
 
 def _candidates_deg(talker: Place, places: list[Place]) -> Floats:
@@ -65,9 +67,7 @@ def _candidates_deg(talker: Place, places: list[Place]) -> Floats:
 
 def _bins(front_end: RecordingFrontEnd, leads: Floats) -> Table:
     """The votes are each rival's lead over the talker, in the whitened beam and in GCC-PHAT."""
-    cues, whitened, phases = (
-        np.concatenate(parts) for parts in zip(*front_end.window, strict=True)
-    )
+    cues, whitened, phases = map(np.concatenate, zip(*front_end.window, strict=True))
     response, count = front_end.mismatch.response, leads.shape[1]
     waves = np.exp(2j * np.pi * BANDS_HZ[STEERED, None, None] * leads).astype(np.complex64)
     waves *= response
@@ -90,5 +90,4 @@ def _bins(front_end: RecordingFrontEnd, leads: Floats) -> Table:
 def _steered(waves: Array, snapshots: Floats) -> Floats:
     """|a^H x|^2, shaped (bands, candidates, snapshots)."""
     summed = waves.conj() @ (snapshots[:, :, 0] + 1j * snapshots[:, :, 1]).transpose(2, 1, 0)
-    power: Floats = summed.real**2 + summed.imag**2
-    return power
+    return np.asarray(summed.real**2 + summed.imag**2)

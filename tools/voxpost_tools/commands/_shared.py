@@ -1,0 +1,104 @@
+"""The options and checks that the commands share."""
+
+import os
+import shlex
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from voxpost.base.errors import VoxpostError
+from voxpost.base.outputs import check_target
+from voxpost.cli.console import add_force_option
+from voxpost_tools.figures import save_figure
+from voxpost_tools.parallel import workers
+from voxpost_tools.studies import Findings
+
+FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+def add_data_option(parser: ArgumentParser) -> None:
+    default = Path(os.environ.get("VOXPOST_DATA", "../shared/data"))
+    about = "the folder of corpora (default: $VOXPOST_DATA, or ../shared/data)"
+    parser.add_argument("--data", type=Path, default=default, metavar="FOLDER", help=about)
+
+
+def add_job_options(parser: ArgumentParser) -> None:
+    """For a command whose `run` is wrapped in `on_workers`."""
+    add_data_option(parser)
+    parser.add_argument("--jobs", type=int, default=-1, help="processes (default: one a core)")
+    parser.add_argument("--dask", metavar="ADDRESS", help="run on the Dask scheduler there")
+
+
+def on_workers(run: Callable[[Namespace], None]) -> Callable[[Namespace], int]:
+    def run_on_workers(args: Namespace) -> int:
+        with workers(args.jobs, args.dask):
+            run(args)
+        return 0
+
+    return run_on_workers
+
+
+def add_training_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE.tflite")
+    add_job_options(parser)
+    add_force_option(parser)
+
+
+def add_study_options(parser: ArgumentParser, figure: Path | None, *, scaled: bool = True) -> None:
+    if scaled:
+        scales = ("quick", "small", "paper")
+        parser.add_argument("--scale", choices=scales, default="small", help="default: small")
+    about = f"where to draw the figure (default: {figure or 'nowhere'})"
+    parser.add_argument("--figure", type=Path, default=figure, metavar="FILE.png", help=about)
+    add_job_options(parser)
+    add_force_option(parser)
+
+
+def study_command(study: Callable[[Namespace], Findings]) -> Callable[[Namespace], int]:
+    @on_workers
+    def run(args: Namespace) -> None:
+        check_output(args.figure, FIGURE_SUFFIXES, args)
+        findings = study(args)
+        print(*findings.report, sep="\n\n", flush=True)
+        if args.figure:
+            save_figure(findings.figure, args.figure, overwrite=args.force)
+            print(f"\nwrote {args.figure}")
+
+    return run
+
+
+def check_output(path: Path | None, suffixes: tuple[str, ...], args: Namespace) -> None:
+    """Refuse, before a long job, an output that could not be written after it."""
+    if path:
+        if path.suffix not in suffixes or not path.parent.is_dir():
+            endings = " or ".join(suffixes)
+            raise VoxpostError(f"{path}: must end in {endings}, in a folder that exists")
+        check_target(path, overwrite=args.force)
+
+
+def check_model_output(args: Namespace) -> None:
+    check_output(args.out, (".tflite",), args)
+    check_target(args.out.with_suffix(".md"), overwrite=args.force)
+
+
+def check_at_least(args: Namespace, **limits: int) -> None:
+    for name, least in limits.items():
+        if getattr(args, name) < least:
+            raise VoxpostError(f"{flag(name)} must be at least {least}")
+
+
+def rebuild_command(args: Namespace, words: Sequence[object], *options: str) -> str:
+    """For a model's card: `voxpost-tools train WORDS`, with those `options` that are set."""
+    for name in (*options, "out"):
+        value = getattr(args, name)
+        if value is not None and value is not False:
+            words = [*words, flag(name)] if value is True else [*words, flag(name), value]
+    return shlex.join(["voxpost-tools", "train", *map(str, words), "--force"])
+
+
+def corpora_if_present(args: Namespace) -> Path | None:
+    return args.data if (args.data / "rooms").is_dir() else None
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

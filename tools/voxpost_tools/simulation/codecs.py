@@ -1,0 +1,45 @@
+"""A sound saved to a file and read back: sample rates, word lengths and lossy codecs."""
+
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import soundfile
+import soxr
+
+from voxpost.audio.files import read_mono
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import RATE
+from voxpost_tools.simulation.draws import Random, choose
+
+#: By libsndfile's subtype. The others go into WAV files.
+SUFFIXES = {"MPEG_LAYER_III": "mp3", "VORBIS": "ogg", "OPUS": "ogg"}
+#: Subtypes for training, each with its range of compression.
+TRAINING_CODECS = (
+    ("ULAW", None), ("PCM_U8", None), ("MPEG_LAYER_III", (0.1, 0.6)), ("VORBIS", (0.2, 0.7)),
+)  # fmt: skip
+
+
+class Codec(NamedTuple):
+    """`subtype` is libsndfile's. `compression` runs from 0, the best, to 1."""
+
+    subtype: str = "PCM_16"
+    rate: int = RATE
+    compression: float | None = None
+
+    def round_trip(self, samples: Floats, rate: int = RATE) -> tuple[Floats, float]:
+        """The samples as the runtime reads them back, and the file's kbit/s."""
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, f"copy.{SUFFIXES.get(self.subtype, 'wav')}")
+            stored = soxr.resample(samples, rate, self.rate)
+            soundfile.write(
+                path, stored, self.rate, self.subtype, compression_level=self.compression
+            )
+            return read_mono(path), path.stat().st_size * 8 / 1000 / (len(samples) / rate)
+
+
+def through_random_codec(rng: Random, samples: Floats) -> Floats:
+    subtype, compressions = choose(rng, TRAINING_CODECS)
+    scaled = samples * (rng.uniform(0.4, 0.9) / np.abs(samples).max())
+    return Codec(subtype, RATE, compressions and rng.uniform(*compressions)).round_trip(scaled)[0]

@@ -1,0 +1,22 @@
+"""The one list of what no trainer may open. Evaluations take their unseen data from it."""
+
+import zlib
+
+from voxpost_tools.corpus import Recording
+
+CORPORA = ("speech/arctic", "voice/voiced", "rooms/r3vival", "enhance/voicebank_demand")
+#: Two actors of EmoDB and eight readers of LibriSpeech.
+SPEAKERS = ("03", "08", "103", "200", "2893", "3723", "460", "5867", "7078", "8123")
+#: The speakers of held vowels are too many to list, so a hash of their names picks them.
+VOWEL_SPEAKERS_ONE_IN = 6
+NOISES = ("air_conditioner", "copy_machine", "exercise_bike", "neighbour", "running_tap")
+
+
+def is_held_out(recording: Recording) -> bool:
+    if recording.corpus in CORPORA:
+        return True
+    if recording.corpus.startswith("noise/"):
+        return recording.columns["kind"] in NOISES
+    if recording.corpus.startswith("voice/"):
+        return zlib.crc32(recording.speaker.encode()) % VOWEL_SPEAKERS_ONE_IN == 0
+    return recording.speaker in SPEAKERS
