@@ -1,4 +1,4 @@
-"""Turns a trained network into a Voxpost model file, with its card beside it."""
+"""Turns a trained network into a Voxpost model file."""
 
 import io
 import json
@@ -6,7 +6,6 @@ import warnings
 import zipfile
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,26 +16,6 @@ from voxpost.base.outputs import new_file
 from voxpost.inference import probes
 from voxpost.inference.model import FORMAT_VERSION, HEADER_NAME, Network, checksum
 from voxpost_tools.biases import with_dense_biases
-from voxpost_tools.corpus import CREDITS
-
-
-@dataclass(frozen=True)
-class Card:
-    """What a reader needs to trust or rebuild a model. The text is Markdown."""
-
-    title: str
-    description: str
-    data: str
-    corpora: Sequence[str]
-    command: str
-    scores: str
-
-    def markdown(self) -> str:
-        credit_lines = "".join(f"\n- {CREDITS[name]}" for name in self.corpora)
-        return (
-            f"# {self.title}\n\n{self.description}\n\n## Data\n\n{self.data}\n{credit_lines}\n\n"
-            f"## Rebuild\n\n```sh\n{self.command}\n```\n\n## Scores\n\n{self.scores}\n"
-        )
 
 
 def to_int8(model: Any, samples: Sequence[Sequence[Floats]]) -> bytes:
@@ -44,40 +23,28 @@ def to_int8(model: Any, samples: Sequence[Sequence[Floats]]) -> bytes:
 
     It takes and gives float32: TFLite quantises a small input more quickly than numpy does.
     """
-    import tensorflow as tf
-
-    converter = tf.lite.TFLiteConverter.from_keras_model(model)
     # By name: given a list, the converter calibrates several inputs in an order of its own.
     names = [tensor.name for tensor in model.inputs]
-    converter.representative_dataset = lambda: (dict(zip(names, s, strict=True)) for s in samples)
-    converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
-    return with_dense_biases(_convert(converter))
+    return with_dense_biases(_convert(model, [dict(zip(names, s, strict=True)) for s in samples]))
 
 
 def to_float16(model: Any) -> bytes:
     """TFLite with float16 weights, for models that int8 would spoil."""
-    import tensorflow as tf
-
-    converter = tf.lite.TFLiteConverter.from_keras_model(model)
-    converter.target_spec.supported_types = [tf.float16]
-    return _convert(converter)
+    return _convert(model, None)
 
 
 def save_model(
     path: Path,
     flatbuffer: bytes,
-    *,
     kind: str,
-    metadata: Mapping[str, Any],
-    probe_inputs: Sequence[Floats],
+    metadata: Mapping[str, Any] | None = None,
     attachments: Mapping[str, bytes] | None = None,
-    overwrite: bool = False,
+    *,
+    overwrite: bool,
+    probe_scale: float = 1.0,
 ) -> None:
-    """Write what `Model` reads.
-
-    `probe_inputs` are stored with their outputs for the self-test, so they must be synthetic.
-    """
-    described = json.loads(json.dumps(dict(metadata), allow_nan=False))
+    """Write what `Model` reads, with random inputs and their outputs for the self-test."""
+    described = json.loads(json.dumps(dict(metadata or {}), allow_nan=False))
     header = {
         "format": FORMAT_VERSION,
         "kind": kind,
@@ -85,26 +52,27 @@ def save_model(
         "sha256": checksum(flatbuffer, kind, described),
         "metadata": described,
     }
-    inputs: list[Floats] = [np.asarray(values, np.float32) for values in probe_inputs]
+    network, rng = Network(flatbuffer), np.random.default_rng(0)
+    inputs = [probe_scale * rng.uniform(-0.5, 1, s).astype("f") for s in network.input_shapes]
     members = {
         HEADER_NAME: json.dumps(header, indent=1).encode(),
-        probes.PROBE_NAME: probes.pack_probe(inputs, Network(flatbuffer)(*inputs)),
+        probes.PROBE_NAME: probes.pack_probe(inputs, network(*inputs)),
         **(attachments or {}),
     }
     with new_file(path, overwrite=overwrite) as draft:
         draft.write_bytes(flatbuffer + _zipped(members))
 
 
-def write_card(model_path: Path, card: Card, *, overwrite: bool = False) -> None:
-    """Beside the model, with `.md`. It comes last: its scores are of the saved model."""
-    with new_file(model_path.with_suffix(".md"), overwrite=overwrite) as draft:
-        draft.write_text(card.markdown(), encoding="utf-8")
-
-
-def _convert(converter: Any) -> bytes:
+def _convert(model: Any, calibration: list[dict[str, Floats]] | None) -> bytes:
     import tensorflow as tf
 
+    converter = tf.lite.TFLiteConverter.from_keras_model(model)
     converter.optimizations = [tf.lite.Optimize.DEFAULT]
+    if calibration is None:
+        converter.target_spec.supported_types = [tf.float16]
+    else:
+        converter.representative_dataset = lambda: calibration
+        converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
     # Keras describes the scratch copy that it saves, and the converter warns of its own defaults.
     with redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
         return bytes(converter.convert())

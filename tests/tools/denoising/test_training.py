@@ -4,7 +4,6 @@ import pytest
 from voxpost.sparse.denoiser import LOOKAHEAD_FRAMES, denoise, load_model
 from voxpost.sparse.denoiser.spectra import CELLS, HOP_FRAMES
 from voxpost_tools.denoising import examples, scores, training
-from voxpost_tools.denoising.model import save_denoiser
 from voxpost_tools.denoising.network import build_network
 from voxpost_tools.simulation.sources import Sources
 
@@ -18,7 +17,7 @@ def test_training_lowers_the_loss_and_the_export_streams_the_same_gains(
     atoms = examples.learn_speech_atoms(sources, 4, seed=0)
     scenes = examples.simulate(sources, atoms, 6, seed=0)
     weights = training.fit(scenes, 40, seed=0)
-    save_denoiser(tmp_path / "new.tflite", weights, atoms, sparse=True)
+    training.save_denoiser(tmp_path / "new.tflite", weights, atoms, sparse=True)
 
     frames, model = 3 * HOP_FRAMES, load_model(tmp_path / "new.tflite")
     planes, targets = examples.split_example(np.array(scenes, np.float32)[:, 90:])

@@ -11,12 +11,12 @@ def anechoic():
 
 def clip(paper, angle, rng, snr_db=30):
     speech = rng.normal(size=room.LEAD_SAMPLES + room.CLIP_SAMPLES)
-    return room.record(rng, speech, paper.responses[angle], snr_db)
+    return room.record(rng, speech, paper[angle], snr_db)
 
 
-@pytest.mark.parametrize("angle", range(4))
-def test_the_classical_methods_are_exact_without_echo(anechoic, rng, angle):
-    samples, true_deg = clip(anechoic, angle, rng), anechoic.angles_deg[angle]
+@pytest.mark.parametrize("true_deg", [30, 70, 110, 150])
+def test_the_classical_methods_are_exact_without_echo(anechoic, rng, true_deg):
+    samples = clip(anechoic, true_deg, rng)
     assert baselines.music(samples) == pytest.approx(true_deg, abs=0.3)
     gcc = room.weighted_sum(room.gcc_phat(samples), 0)
     assert baselines.least_squares_tdoa(gcc) == pytest.approx(true_deg, abs=0.3)
@@ -24,11 +24,11 @@ def test_the_classical_methods_are_exact_without_echo(anechoic, rng, angle):
 
 def test_imperfection_misleads_a_method_that_trusts_the_drawing(rng):
     faulty = room.paper_room(rho=1, step_deg=40, order=0)
-    assert abs(baselines.music(clip(faulty, 0, rng)) - faulty.angles_deg[0]) > 1
+    assert abs(baselines.music(clip(faulty, 30, rng)) - 30) > 1
 
 
 def test_a_large_alpha_mutes_a_silent_frame(anechoic, rng):
-    speech, silence = (room.gcc_phat(clip(anechoic, 1, rng, snr_db))[0] for snr_db in (30, -40))
+    speech, silence = (room.gcc_phat(clip(anechoic, 70, rng, snr_db))[0] for snr_db in (30, -40))
     frames = np.stack([speech, silence])
     np.testing.assert_allclose(room.weighted_sum(frames, 0), frames.mean(axis=0), atol=1e-6)
     np.testing.assert_allclose(room.weighted_sum(frames, 8), speech, atol=1e-3)

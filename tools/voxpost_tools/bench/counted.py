@@ -6,13 +6,21 @@ usage: python -m voxpost_tools.bench.counted BOARD SCENE.npy...
 import json
 import os
 import sys
+from collections.abc import Iterator
 
 import numpy as np
 
 from voxpost.audio.boards import load_board
-from voxpost.base.timing import RATE
+from voxpost.base.arrays import Floats
+from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.pipeline import Pipeline
-from voxpost_tools.bench.replay import hop_by_hop
+from voxpost.pipeline.events import Event
+
+
+def hop_by_hop(pipeline: Pipeline, scene: Floats) -> Iterator[Event]:
+    """As the service drives the pipeline."""
+    for start in range(0, len(scene), HOP_SAMPLES):
+        yield from pipeline.feed(scene[start : start + HOP_SAMPLES])
 
 
 def count(board: str, scene_file: str) -> dict[str, float]:
@@ -23,9 +31,8 @@ def count(board: str, scene_file: str) -> dict[str, float]:
     totals = []
     for _ in range(2):
         list(hop_by_hop(pipeline, scene))
-        stages = {
-            name: load * pipeline.time_s for name, load in pipeline.snapshot()["load"].items()
-        }
+        loads = pipeline.snapshot()["load"]
+        stages = {name: load * pipeline.time_s for name, load in loads.items()}
         totals.append({"all": counter[0], **stages})
     return {name: (totals[1][name] - totals[0][name]) * RATE / len(scene) for name in totals[0]}
 

@@ -4,7 +4,7 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,25 +36,22 @@ class Row:
     note: str = ""
 
 
-def race(
-    contenders: Mapping[str, Callable[[], object]],
-    rounds: int,
-    clock: Callable[[], float] | None = None,
-) -> dict[str, float]:
-    """Each contender's best time in seconds: CPU time, children included, unless told otherwise."""
-    clock = clock or cpu_time
-    best = dict.fromkeys(contenders, float("inf"))
-    for _ in range(rounds):
-        for name, work in contenders.items():
-            start = clock()
-            work()
-            best[name] = min(best[name], clock() - start)
-    return best
-
-
 def cpu_time() -> float:
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def race(
+    rounds: int, *contenders: Callable[[], object], clock: Callable[[], float] = cpu_time
+) -> list[float]:
+    """Each contender's best time in seconds: CPU time, children included, unless told otherwise."""
+    best = [float("inf")] * len(contenders)
+    for _ in range(rounds):
+        for index, work in enumerate(contenders):
+            start = clock()
+            work()
+            best[index] = min(best[index], clock() - start)
+    return best
 
 
 def voxpost_command(*arguments: object) -> str:

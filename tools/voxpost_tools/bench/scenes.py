@@ -9,6 +9,7 @@ from voxpost.audio.files import read_mono
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
 from voxpost_tools.corpus import recordings
+from voxpost_tools.simulation.levels import unit_rms
 from voxpost_tools.simulation.rooms import Room, reverberate
 
 AZIMUTH_DEG = 70.0
@@ -31,7 +32,7 @@ def talking_with_vowels(data: Path, board: str, seconds: float) -> Floats:
     long_vowels = (r for r in recordings(data, "voice/svd") if float(r.columns["seconds"]) > 1.8)
     for start_s, row in zip(range(3, int(seconds) - 5, VOWEL_EVERY_S), long_vowels, strict=False):
         vowel = read_mono(row.path)[: 3 * RATE]
-        vowel = np.pad(vowel / vowel.std(), VOWEL_PAUSE_S * RATE)
+        vowel = np.pad(unit_rms(vowel), VOWEL_PAUSE_S * RATE)
         voice[start_s * RATE :][: len(vowel)] = vowel
     return _in_room(voice, board)
 
@@ -39,12 +40,10 @@ def talking_with_vowels(data: Path, board: str, seconds: float) -> Floats:
 def _speech(data: Path, seconds: float) -> Floats:
     sentences = [read_mono(row.path) for row in recordings(data, "speech/arctic")[:20]]
     speech = np.resize(np.concatenate(sentences), round(seconds * RATE))
-    unit: Floats = speech / speech.std()
-    return unit
+    return unit_rms(speech)
 
 
 def _in_room(voice: Floats, board: str) -> Floats:
     room = Room(np.random.default_rng(0), load_board(board).array.positions_m, 0.4)
     wet = reverberate(voice, room.response(AZIMUTH_DEG, 1.0))[: len(voice)]
-    scene: Floats = wet * (VOICE_RMS / wet.std()) + quiet(board, len(voice) / RATE)
-    return scene.astype(np.float32)
+    return np.asarray(wet * (VOICE_RMS / wet.std()) + quiet(board, len(voice) / RATE), np.float32)

@@ -1,9 +1,8 @@
 """The options and checks that the commands share."""
 
 import os
-import shlex
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from voxpost.base.errors import VoxpostError
@@ -44,7 +43,9 @@ def add_training_options(parser: ArgumentParser) -> None:
     add_force_option(parser)
 
 
-def add_study_options(parser: ArgumentParser, figure: Path | None, *, scaled: bool = True) -> None:
+def add_study_options(
+    parser: ArgumentParser, figure: Path | None = None, *, scaled: bool = True
+) -> None:
     if scaled:
         scales = ("quick", "small", "paper")
         parser.add_argument("--scale", choices=scales, default="small", help="default: small")
@@ -85,15 +86,6 @@ def check_at_least(args: Namespace, **limits: int) -> None:
     for name, least in limits.items():
         if getattr(args, name) < least:
             raise VoxpostError(f"{flag(name)} must be at least {least}")
-
-
-def rebuild_command(args: Namespace, words: Sequence[object], *options: str) -> str:
-    """For a model's card: `voxpost-tools train WORDS`, with those `options` that are set."""
-    for name in (*options, "out"):
-        value = getattr(args, name)
-        if value is not None and value is not False:
-            words = [*words, flag(name)] if value is True else [*words, flag(name), value]
-    return shlex.join(["voxpost-tools", "train", *map(str, words), "--force"])
 
 
 def corpora_if_present(args: Namespace) -> Path | None:

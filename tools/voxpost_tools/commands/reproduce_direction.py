@@ -8,14 +8,12 @@ example:
   voxpost-tools reproduce direction --figure study.png
 """
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from voxpost_tools.commands import _shared as shared
 from voxpost_tools.studies import Findings
 
-
-def add_arguments(parser: ArgumentParser) -> None:
-    shared.add_study_options(parser, None)
+add_arguments = shared.add_study_options
 
 
 @shared.study_command

@@ -4,15 +4,11 @@ example:
   voxpost-tools reproduce factors --figure factors.png
 """
 
-from argparse import ArgumentParser
+from functools import partial
 from pathlib import Path
 
 from voxpost_tools.commands import _shared as shared
 from voxpost_tools.studies import factors
 
-
-def add_arguments(parser: ArgumentParser) -> None:
-    shared.add_study_options(parser, Path("factors.png"))
-
-
+add_arguments = partial(shared.add_study_options, figure=Path("factors.png"))
 run = shared.study_command(lambda args: factors.study(args.data, args.scale))

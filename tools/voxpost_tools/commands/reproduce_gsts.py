@@ -18,7 +18,7 @@ from voxpost_tools.voice.dataset import load_voices
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("source", nargs="?", type=Path, metavar="SOURCE")
-    shared.add_study_options(parser, None, scaled=False)
+    shared.add_study_options(parser, scaled=False)
 
 
 @shared.study_command

@@ -7,6 +7,17 @@ example:
 from argparse import ArgumentParser, Namespace
 
 from voxpost_tools.commands import _shared as shared
+from voxpost_tools.commands._cards import Card
+from voxpost_tools.direction import sounds
+from voxpost_tools.direction.vad_examples import vad_examples
+from voxpost_tools.simulation.sources import CORPORA, Sources
+
+VALIDATION_SHARE = 0.04
+DESCRIPTION = (
+    "An int8 network that sums up each 96 ms hop, along frequency and along pitch, and judges the "
+    "last eight summaries. It takes the array's mean spectrum, how each tone holds or slides, and "
+    "how the microphones' coherence differs from the background's. A held vowel counts as speech."
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,7 +30,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     shared.check_at_least(args, scenes=1, epochs=1)
     shared.check_model_output(args)
-    from voxpost_tools.direction.vad_training import train_vad  # TensorFlow takes seconds to load
+    from voxpost_tools.direction.vad_network import TrainableVad, score  # loads TensorFlow
 
-    command = shared.rebuild_command(args, ["detector"], "scenes", "epochs")
-    print(train_vad(args.data, args.scenes, args.epochs, args.out, command, overwrite=args.force))
+    table, network = vad_examples(Sources(args.data), args.scenes), TrainableVad()
+    network.fit(table, args.epochs)
+    network.save(args.out, table, overwrite=args.force)
+    table = vad_examples(Sources(args.data, held_out=True), int(VALIDATION_SHARE * args.scenes) + 1)
+    report = f"Single hops of simulated scenes, held out:\n\n{score(args.out, table)}"
+    data = f"{args.scenes:,} simulated scenes, half of them machines alone. {sounds.DESCRIPTION}"
+    card = Card("Speech detector", DESCRIPTION, data, CORPORA)
+    card.write(args, report, ["detector"], "scenes", "epochs")

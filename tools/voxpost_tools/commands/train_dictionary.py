@@ -16,8 +16,8 @@ from voxpost.base.errors import VoxpostError
 from voxpost.cli.batch import audio_files
 from voxpost.kernels.omp import MAX_ATOMS, MAX_FRAME_SAMPLES, MAX_SPARSITY
 from voxpost.sparse.dictionary import load_dictionary
-from voxpost_tools import export
 from voxpost_tools.commands import _shared as shared
+from voxpost_tools.commands._cards import Card
 from voxpost_tools.commands._shared import flag
 from voxpost_tools.dictionaries import scores, training
 from voxpost_tools.dictionaries.excerpts import gather
@@ -34,6 +34,7 @@ OPTIONS = {  # least, most, default, help
     "speeds": (1, 20, 5, "use each file at this many speeds"),
     "seed": (0, 2**32, 0, "of all that is random"),
 }
+RECIPE_OPTIONS = ("corpora", "method", "rounds", *OPTIONS)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -57,10 +58,8 @@ def run(args: Namespace) -> None:
     atoms = training.learn_resumably(LEARNERS[args.method](excerpts, plan), checkpoint)
     about = {"method": args.method, **asdict(plan)}
     training.save_dictionary(args.out, atoms, about, overwrite=args.force)
-    card = _card(args, files, tenths)
-    export.write_card(args.out, card, overwrite=args.force)
+    _write_card(args, files, tenths)
     checkpoint.unlink()
-    print(f"{card.scores}\n\nwrote {args.out} and {args.out.with_suffix('.md')}")
 
 
 def _check(args: Namespace) -> None:
@@ -97,8 +96,8 @@ def _own_set(args: Namespace, files: list[Path], tenths: list[Path]) -> dict[str
     return {name: excerpts[:: len(excerpts) // MOST_SCORED + 1, :length].astype("float32")}
 
 
-def _card(args: Namespace, files: list[Path], tenths: list[Path]) -> export.Card:
-    length, options = args.frame_samples, ("corpora", "method", "rounds", *OPTIONS)
+def _write_card(args: Namespace, files: list[Path], tenths: list[Path]) -> None:
+    length, words = args.frame_samples, ["dictionary", *args.audio]
     compared = {"this one": load_dictionary(args.out), "Fourier": fourier(args.atoms, length)}
     if args.corpora:
         sets = scores.held_out_sets(args.data, length) | scores.arctic_sets(args.data, length)
@@ -106,12 +105,10 @@ def _card(args: Namespace, files: list[Path], tenths: list[Path]) -> export.Card
         about += "was chosen on the held-out speakers; CMU ARCTIC is used only to report."
     else:
         sets, about = _own_set(args, files, tenths), f"{len(files)} recordings."
-    return export.Card(
-        title=args.out.stem.replace("_", " ").capitalize(),
-        description=f"{args.atoms} atoms of {length} samples at 16 kHz, from the "
-        f"`{args.method}` learner: the weights of an int8 synthesis layer.",
-        data=about,
-        corpora=SPEECH_CORPORA if args.corpora else (),
-        command=shared.rebuild_command(args, ["dictionary", *args.audio], *options),
-        scores=scores.snr_table(compared, sets, args.sparsity),
-    )
+    Card(
+        args.out.stem.replace("_", " ").capitalize(),
+        f"{args.atoms} atoms of {length} samples at 16 kHz, from the `{args.method}` learner: the "
+        "weights of an int8 synthesis layer.",
+        about,
+        SPEECH_CORPORA if args.corpora else (),
+    ).write(args, scores.snr_table(compared, sets, args.sparsity), words, *RECIPE_OPTIONS)

@@ -15,6 +15,9 @@ from voxpost.audio.detection import choose_board
 from voxpost.base.errors import VoxpostError
 from voxpost.cli.arrays import add_array_options
 from voxpost_tools.commands import _shared as shared
+from voxpost_tools.commands._cards import Card
+from voxpost_tools.direction import sounds
+from voxpost_tools.simulation.sources import CORPORA
 
 RT60_LIMITS_S = (0.1, 1.0)
 RECIPE_OPTIONS = ("board", "array", "rt60", "recordings", "scenes", "epochs")
@@ -36,8 +39,23 @@ def run(args: Namespace) -> None:
 
     board = choose_board(args.board, args.array) if args.board or args.array else None
     recipe = Recipe(args.data, args.scenes, args.epochs, board, args.rt60, args.recordings)
-    command = shared.rebuild_command(args, ["direction"], *RECIPE_OPTIONS)
-    print(train_direction(recipe, args.out, command, overwrite=args.force))
+    scores = train_direction(recipe, args.out, overwrite=args.force)
+    arrays = f"the array {board.name}" if board else "random arrays of 2 to 16 microphones"
+    _card(args, arrays).write(args, scores, ["direction"], *RECIPE_OPTIONS)
+
+
+def _card(args: Namespace, arrays: str) -> Card:
+    tuned = " It was then tuned on labelled recordings." if args.recordings else ""
+    return Card(
+        "Direction",
+        "An int8 ResNet that convolves round the circle, with a classifier of 24 sectors and a "
+        "regressor of the angle in each. The file also carries the mask network, which weighs "
+        "each bin of its input planes.",
+        f"{args.scenes:,} simulated scenes on {arrays}, with varied rooms, elevations, noises and "
+        "faults of gain, phase and position. Most have a wall, a table or small objects close to "
+        f"the array. {sounds.DESCRIPTION}{tuned}",
+        CORPORA,
+    )
 
 
 def _check(args: Namespace) -> None:

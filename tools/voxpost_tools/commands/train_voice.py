@@ -12,12 +12,14 @@ example:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from voxpost_tools import export
+from voxpost.voice.screening import MEASURES
 from voxpost_tools.commands import _shared as shared
+from voxpost_tools.commands._cards import Card
 from voxpost_tools.simulation.sources import NOISE_CORPORA, VOWEL_CORPORA
-from voxpost_tools.voice import cards, evaluation, fitting, plots, scores, speakers
+from voxpost_tools.tables import markdown_table
+from voxpost_tools.voice import evaluation, fitting, plots, scores, speakers
 from voxpost_tools.voice.dataset import load_voices, training_voices
-from voxpost_tools.voice.examples import make_examples
+from voxpost_tools.voice.examples import VARIANTS, make_examples
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -36,13 +38,28 @@ def run(args: Namespace) -> None:
     print(speakers.summary(voices), flush=True)
     examples = make_examples(voices, data := shared.corpora_if_present(args))
     outcomes, odds = evaluation.cross_validate(voices, examples, data, args.out.parent)
-    report = scores.cross_validation_report(outcomes, odds)
     fitted = fitting.fit(voices, examples)
     fitted.save(args.out, overwrite=args.force)
+    plots.draw_outcomes(outcomes, plot, overwrite=args.force)
     corpora = (() if args.source else VOWEL_CORPORA) + (NOISE_CORPORA if data else ())
     words = ["voice", args.source] if args.source else ["voice"]
-    command = shared.rebuild_command(args, words, "plot")
-    card = cards.screening_card(voices, fitted, corpora, command, report)
-    export.write_card(args.out, card, overwrite=args.force)
-    plots.draw_outcomes(outcomes, plot, overwrite=args.force)
-    print(f"{report}\n\nWrote {args.out}, {args.out.with_suffix('.md')} and {plot}.")
+    card = _card(speakers.summary(voices), fitted, corpora)
+    card.write(args, scores.cross_validation_report(outcomes, odds), words, "plot")
+    print(f"wrote {plot}")
+
+
+def _card(summary: str, fitted: fitting.Fitted, corpora: tuple[str, ...]) -> Card:
+    (typical, refer), ranges = fitted.thresholds, fitted.healthy_ranges
+    rows = [[f"`{m}`", *("{} to {}".format(*of[m]) for of in ranges.values())] for m in MEASURES]
+    return Card(
+        "Screening model",
+        f"The probability of a voice disorder, at equal priors, from a held /a/: `typical` under "
+        f"{typical} and `refer` from {refer}. It screens; it does not diagnose.\n\n"
+        f"The mean of {speakers.FOLDS} small networks on {fitted.scaling.shape[1]} features, with "
+        "float16 weights. Two more outputs judge the room's noise and echo. The file carries its "
+        "dictionary, scaling, thresholds and these healthy ranges (5th to 95th percentile, near "
+        "the microphone):\n\n" + markdown_table(["", *ranges], rows),
+        f"{summary}, each in {len(VARIANTS)} variants through simulated rooms, noises, "
+        "microphones, beams and codecs. The labels are the data's own.",
+        corpora,
+    )

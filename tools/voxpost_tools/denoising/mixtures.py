@@ -32,9 +32,8 @@ def mixture(rng: Random, sources: Sources, bank: Sequence[Floats], samples: int)
     clean *= rng.random() > 0.02
     pair = np.stack([clean, clean + amplitude(-snr_db) * noise])
     if rng.random() < 0.08:  # recorded at a low rate, or through a lossy codec
-        return filtered(
-            pair, lambda hz: high_cut(hz, choose(rng, BAND_LIMITS_HZ), BAND_LIMIT_ORDER)
-        )
+        limit_hz = choose(rng, BAND_LIMITS_HZ)
+        return filtered(pair, lambda hertz: high_cut(hertz, limit_hz, BAND_LIMIT_ORDER))
     return pair
 
 

@@ -1,6 +1,8 @@
 """Fits the gains network, carrying its states through each scene as the runtime does."""
 
+import io
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import keras
@@ -9,8 +11,9 @@ import tensorflow as tf
 
 from voxpost.base.arrays import Floats
 from voxpost.cli.console import with_progress
-from voxpost.sparse.denoiser import LOOKAHEAD_FRAMES
-from voxpost.sparse.denoiser.spectra import CELL_WIDTHS
+from voxpost.sparse.denoiser import ATOMS_NAME, KIND, LOOKAHEAD_FRAMES
+from voxpost.sparse.denoiser.spectra import CELL_WIDTHS, HOP_FRAMES
+from voxpost_tools import export
 from voxpost_tools.denoising.examples import SCENE_FRAMES, split_example
 from voxpost_tools.denoising.network import build_network
 
@@ -50,6 +53,18 @@ def fit(scenes: Sequence[Floats], steps: int, seed: int, *, sparse: bool = True)
     for done in with_progress(range(steps), steps, "step"):
         states = step(learning_rate(done, steps), *next(batches), *states)
     return list(network.get_weights())
+
+
+def save_denoiser(
+    path: Path, weights: list[Floats], atoms: Floats, *, sparse: bool, overwrite: bool = False
+) -> None:
+    """One hop a call, with float16 weights: int8 states would drift from frame to frame."""
+    network = build_network(1, HOP_FRAMES, sparse=sparse)
+    network.set_weights(weights)
+    np.save(packed := io.BytesIO(), atoms)
+    about = {"weights": network.count_params(), "speech_atoms": len(atoms), "sparse": sparse}
+    flatbuffer, members = export.to_float16(network), {ATOMS_NAME: packed.getvalue()}
+    export.save_model(path, flatbuffer, KIND, about, members, overwrite=overwrite)
 
 
 def learning_rate(done: int, steps: int) -> Any:

@@ -1,6 +1,8 @@
 """How well a dictionary codes speech that it has not seen."""
 
 from collections.abc import Iterable, Mapping
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,7 @@ from voxpost_tools.corpus import Recording, recordings
 from voxpost_tools.dictionaries.codes import mean_snr_db
 from voxpost_tools.dictionaries.excerpts import loud_frames
 from voxpost_tools.parallel import parallel_map
-from voxpost_tools.simulation.sources import SPEECH_CORPORA, Sources
+from voxpost_tools.simulation.sources import Sources
 from voxpost_tools.tables import markdown_table
 
 
@@ -21,20 +23,14 @@ def frames_of(rows: Iterable[Recording], length: int, hop: int | None = None) ->
 
 
 def held_out_sets(data: Path, length: int) -> dict[str, Floats]:
-    rows = Sources(data, held_out=True).speech()
-    return {
-        f"held-out {Path(name).name}": frames_of((r for r in rows if r.corpus == name), length)
-        for name in SPEECH_CORPORA
-    }
+    groups = groupby(Sources(data, held_out=True).speech(), lambda row: Path(row.corpus).name)
+    return {f"held-out {name}": frames_of(rows, length) for name, rows in groups}
 
 
 def arctic_sets(data: Path, length: int) -> dict[str, Floats]:
     """Test data: never choose a dictionary by it."""
-    rows = recordings(data, "speech/arctic")
-    return {
-        f"arctic {speaker}": frames_of((row for row in rows if row.speaker == speaker), length)
-        for speaker in ("bdl", "slt")
-    }
+    rows = sorted(recordings(data, "speech/arctic"), key=(speaker := attrgetter("speaker")))
+    return {f"arctic {name}": frames_of(own, length) for name, own in groupby(rows, speaker)}
 
 
 def snr_table(dictionaries: Mapping[str, Floats], sets: Mapping[str, Floats], sparsity: int) -> str:

@@ -47,14 +47,11 @@ def save_dictionary(
     model.set_weights([atoms / np.maximum(np.abs(atoms).max(axis=1, keepdims=True), 1e-9)])
     rng = np.random.default_rng(0)
     codes = rng.uniform(-1, 1, (32, 1, 1, count)) * (rng.random((32, 1, 1, count)) < 16 / count)
-    export.save_model(
-        path,
-        export.to_int8(model, list(codes.astype(np.float32))),
-        kind=KIND,
-        metadata={"atoms": count, "frame_samples": length, "rate": RATE, **about},
-        probe_inputs=list(codes[0]),
-        overwrite=overwrite,
-    )
+    flatbuffer = export.to_int8(model, list(codes.astype(np.float32)))
+    about = {"atoms": count, "frame_samples": length, "rate": RATE, **about}
+    # A probe uses every atom, so it is scaled down to the power of those sparse codes.
+    scale = min(4 / count**0.5, 1)
+    export.save_model(path, flatbuffer, KIND, about, overwrite=overwrite, probe_scale=scale)
 
 
 def _fingerprint(learner: Learner) -> str:

@@ -11,15 +11,8 @@ from keras import ops
 
 from voxpost.base.arrays import Floats
 from voxpost.direction.frontend import MaskNetwork
-from voxpost.kernels.spatial import (
-    BANDS,
-    BINS_PER_BAND,
-    CUES,
-    FRAMES,
-    MASK_GROUP_EDGES,
-    MASK_LAYERS,
-    STEERED,
-)
+from voxpost.kernels import spatial
+from voxpost.kernels.spatial import BANDS, FRAMES, MASK_LAYERS, STEERED
 from voxpost_tools.direction.examples import STEP, SceneOptions, Table
 from voxpost_tools.direction.fitting import fit
 from voxpost_tools.direction.mask_examples import ECHO_SHARE, TURNS_DEG, mask_examples
@@ -37,7 +30,7 @@ class TrainableMask:
 
     def __init__(self) -> None:
         self._layers = {name: keras.layers.Dense(units) for name, (_, units) in MASK_LAYERS.items()}
-        cues = keras.Input((FRAMES, BINS_PER_BAND, BANDS, CUES))
+        cues = keras.Input((FRAMES, spatial.BINS_PER_BAND, BANDS, spatial.CUES))
         hidden = keras.ops.relu(self._dense("first", cues))
         context = self._context(keras.ops.mean(hidden, 2))[:, :, None]
         out = self._dense("last", keras.ops.relu(self._dense("second", hidden) + context))
@@ -54,7 +47,7 @@ class TrainableMask:
 
     def _context(self, cells: Any) -> Any:
         """From (hops, frames, bands, units): each cell's context from the rest of its hop."""
-        groups = [cells[:, :, first:end] for first, end in pairwise(MASK_GROUP_EDGES)]
+        groups = [cells[:, :, first:end] for first, end in pairwise(spatial.MASK_GROUP_EDGES)]
         means = ops.concatenate([ops.mean(group, 2, keepdims=True) for group in groups], 3)
         frames = ops.relu(self._dense("summary", means))
         hop = ops.repeat(ops.mean(frames, 1, keepdims=True), FRAMES, 1)
@@ -96,9 +89,8 @@ def _loss(model: Any, batch: dict[str, Any]) -> Any:
     chances = tf.nn.softmax(tf.pad(logits, [(0, 0), (0, 0), (1, 0)]))
     credit = tf.add_n([share * tf.exp(-batch["errors_deg"] / deg) for share, deg in CREDITS])
     cross_entropy = -tf.math.log(tf.reduce_sum(chances * credit[:, None], 2) + 1e-3)
-    return tf.reduce_mean(
-        cross_entropy + OFFSET_SHARE * tf.math.log1p(peak_offset_deg(logits) / FINE_DEG)
-    )
+    offset = tf.math.log1p(peak_offset_deg(logits) / FINE_DEG)
+    return tf.reduce_mean(cross_entropy + OFFSET_SHARE * offset)
 
 
 def peak_offset_deg(leads: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -13,18 +14,17 @@ from voxpost.base.errors import VoxpostError
 from voxpost.cli.arrays import microphone_blocks
 from voxpost.direction import network
 from voxpost.direction.estimator import DirectionModels
-from voxpost.direction.frontend import MaskNetwork
 from voxpost.direction.geometry import Layout
 from voxpost.direction.planes import Planes
 from voxpost.inference.model import Model
 from voxpost_tools import export
-from voxpost_tools.direction import examples, resnet, sounds
+from voxpost_tools.direction import examples, resnet
 from voxpost_tools.direction.evaluation.accuracy import confidence_table, locate_with_windows
 from voxpost_tools.direction.evaluation.cases import labelled_files
 from voxpost_tools.direction.examples import STEP, SceneOptions, Table
 from voxpost_tools.direction.mask_network import train_mask_network
 from voxpost_tools.parallel import parallel_map
-from voxpost_tools.simulation.sources import CORPORA, Sources
+from voxpost_tools.simulation.sources import Sources
 
 MASK_SCENES_SHARE, MASK_EPOCHS = 0.2, 20
 VALIDATION_SHARE = 0.05
@@ -47,8 +47,8 @@ class Recipe:
     recordings: Path | None = None
 
 
-def train_direction(recipe: Recipe, out: Path, command: str, *, overwrite: bool) -> str:
-    """Writes the model and its card, and returns the scores."""
+def train_direction(recipe: Recipe, out: Path, *, overwrite: bool) -> str:
+    """Writes the model, and returns its scores."""
     board = recipe.board
     positions_m = board.array.positions_m if board else None
     options = SceneOptions(Sources(recipe.data), positions_m, recipe.rt60_s, mounted=True)
@@ -71,27 +71,12 @@ def train_direction(recipe: Recipe, out: Path, command: str, *, overwrite: bool)
         tuning = _with_as_many(learned, table)
         resnet.fit_resnet(model, tuning, recipe.epochs, TUNING_RATE, mirror=False)
         scored["recordings kept out of training"] = examples.joined(recorded[::SCORED_ONE_IN])
-    save(out, resnet.resnet_to_int8(model, table), mask_network, overwrite=overwrite)
-    scores = "\n\n".join(
-        score(path, name + by_whom, rows)
-        for name, rows in scored.items()
-        for by_whom, path in rivals.items()
-    )
-    export.write_card(out, card(recipe, command, scores), overwrite=overwrite)
-    return scores
-
-
-def save(out: Path, flatbuffer: bytes, mask_network: MaskNetwork, *, overwrite: bool) -> None:
-    rng = np.random.default_rng(0)
-    export.save_model(
-        out,
-        flatbuffer,
-        kind=network.KIND,
-        metadata={"planes": network.PLANES_VERSION, "echo_share": mask_network.echo_share},
-        probe_inputs=[rng.uniform(-0.5, 1, (1, *shape)) for shape in resnet.INPUT_SHAPES],
-        attachments={network.MASK_NAME: mask_network.layers.astype("<f4").tobytes()},
-        overwrite=overwrite,
-    )
+    flatbuffer = resnet.resnet_to_int8(model, table)
+    metadata = {"planes": network.PLANES_VERSION, "echo_share": mask_network.echo_share}
+    members = {network.MASK_NAME: mask_network.layers.astype("<f4").tobytes()}
+    export.save_model(out, flatbuffer, network.KIND, metadata, members, overwrite=overwrite)
+    pairs = product(scored.items(), rivals.items())
+    return "\n\n".join(score(path, name + by_whom, rows) for (name, rows), (by_whom, path) in pairs)
 
 
 def score(path: Path, name: str, table: Table) -> str:
@@ -107,32 +92,12 @@ def score(path: Path, name: str, table: Table) -> str:
     return f"{heading}\n\n{confidence_table(confidences, errors_deg)}"
 
 
-def card(recipe: Recipe, command: str, scores: str) -> export.Card:
-    board = recipe.board
-    arrays = f"the array {board.name}" if board else "random arrays of 2 to 16 microphones"
-    tuned = " It was then tuned on labelled recordings." if recipe.recordings else ""
-    return export.Card(
-        "Direction",
-        "An int8 ResNet that convolves round the circle, with a classifier of 24 sectors and a "
-        "regressor of the angle in each. The file also carries the small network that weighs "
-        "each bin of its input planes.",
-        f"{recipe.scenes:,} simulated scenes on {arrays}, with varied rooms, elevations, noises "
-        "and faults of gain, phase and position. Most have a wall, a table or small objects close "
-        f"to the array. {sounds.DESCRIPTION}{tuned}",
-        CORPORA,
-        command,
-        scores,
-    )
-
-
 def _recorded_examples(board: Board, folder: Path) -> list[Table]:
     files = list(labelled_files(folder).items())
     found = parallel_map(partial(_recorded_rows, board), files, "file")
     tables = [examples.stacked(rows) for rows in found if rows]
     if len(tables) < SCORED_ONE_IN:
-        raise VoxpostError(
-            f"{folder}: has speech in {len(tables)} recordings; {SCORED_ONE_IN} are needed"
-        )
+        raise VoxpostError(f"{folder}: has speech in {len(tables)} files; it needs {SCORED_ONE_IN}")
     return tables
 
 

@@ -7,13 +7,8 @@ from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.direction.noise_tracker import NoiseTracker
 from voxpost.direction.vad import FEATURE_ROWS, VadFeatures
 from voxpost.kernels.spatial import BANDS
-from voxpost_tools.direction.examples import (
-    SCENES_PER_ROOM,
-    SceneOptions,
-    Table,
-    as_steps,
-    simulate,
-)
+from voxpost_tools.direction import examples
+from voxpost_tools.direction.examples import SceneOptions, Table, as_steps
 from voxpost_tools.direction.sounds import random_voice
 from voxpost_tools.simulation.array_scenes import SCENE_HOPS, SCENE_SAMPLES, ArrayRoom
 from voxpost_tools.simulation.levels import amplitude, unit_rms
@@ -26,11 +21,11 @@ SPEECH, NO_SPEECH, UNCLEAR = 1, 0, -1
 def vad_examples(sources: Sources, scenes: int) -> Table:
     # The features are means over microphones, which change little past a few of them.
     options = SceneOptions(sources, most_microphones=(2, 3, 4, 4, 6, 8))
-    return simulate(_rows, options, scenes, seed=2)
+    return examples.simulate(_rows, options, scenes, seed=2)
 
 
 def _rows(room: ArrayRoom, sources: Sources) -> list[Table]:
-    return [_row(room, sources) for _ in range(SCENES_PER_ROOM)]
+    return [_row(room, sources) for _ in range(examples.SCENES_PER_ROOM)]
 
 
 def _row(room: ArrayRoom, sources: Sources) -> Table:

@@ -1,5 +1,6 @@
 """The VAD's network: an embedding of each hop, and a classifier of the last few embeddings."""
 
+from pathlib import Path
 from typing import Any
 
 import keras
@@ -9,13 +10,15 @@ from keras import layers, ops
 
 from voxpost.base.arrays import Floats
 from voxpost.direction.beam import BINS_HZ
-from voxpost.direction.vad import BIN_ROWS, FEATURE_ROWS
+from voxpost.direction.vad import BIN_ROWS, FEATURE_ROWS, KIND, Vad
+from voxpost.inference.model import Model
 from voxpost.kernels.spatial import BANDS, BINS_PER_BAND
 from voxpost_tools import export
 from voxpost_tools.direction.examples import STEP, Table
 from voxpost_tools.direction.fitting import fit
 from voxpost_tools.direction.vad_examples import NO_SPEECH, SPEECH
 from voxpost_tools.simulation.array_scenes import SCENE_HOPS
+from voxpost_tools.tables import markdown_table
 
 EMBEDDING_SIZE, CONTEXT_HOPS = 64, 8
 BASS_BANDS = 12
@@ -29,9 +32,8 @@ class TrainableVad:
 
     def __init__(self) -> None:
         self._encode = _encoder()
-        self._classify = keras.Sequential(
-            [layers.Dense(80, "relu"), layers.Dense(32, "relu"), layers.Dense(1)]
-        )
+        hidden = [layers.Dense(units, "relu") for units in (80, 32)]
+        self._classify = keras.Sequential([*hidden, layers.Dense(1)])
         hop = keras.Input((FEATURE_ROWS, BANDS), 1, name="a_hop")
         past = keras.Input((CONTEXT_HOPS - 1, EMBEDDING_SIZE), 1, name="b_past")
         embedding = self._encode(hop)
@@ -41,16 +43,16 @@ class TrainableVad:
     def fit(self, table: Table, epochs: int) -> None:
         fit(self.model, self._loss, table, epochs=epochs, batch=16, rate=0.004, weight_decay=0.1)
 
-    def to_int8(self, table: Table) -> bytes:
+    def save(self, path: Path, table: Table, *, overwrite: bool) -> None:
+        """As int8, calibrated on the table."""
         samples = []
         for steps, active in zip(table["features"][:100], table["active"], strict=False):
             features = (steps * STEP).astype(np.float32)
             embeddings = np.asarray(self._encode(features)) * active[:, None]
             for hop in np.flatnonzero(active[CONTEXT_HOPS:])[::3] + CONTEXT_HOPS:
-                samples.append(
-                    [features[None, hop], embeddings[None, hop + 1 - CONTEXT_HOPS : hop]]
-                )
-        return export.to_int8(self.model, samples)
+                past = embeddings[hop + 1 - CONTEXT_HOPS : hop]
+                samples.append([features[None, hop], past[None]])
+        export.save_model(path, export.to_int8(self.model, samples), KIND, overwrite=overwrite)
 
     def _log_odds(self, features: Any, active: Any) -> Any:
         """Of each active hop, in the order of `tf.where(active)`."""
@@ -67,6 +69,17 @@ class TrainableVad:
         missed = tf.where(labels == SPEECH, tf.nn.softplus(-log_odds), 0)
         false = tf.where(labels == NO_SPEECH, tf.nn.softplus(log_odds), 0)
         return tf.reduce_mean(missed + FALSE_ALARM_COST * false)
+
+
+def score(path: Path, table: Table) -> str:
+    """Single hops through the saved model."""
+    model, log_odds = Model(path), []
+    for scene, active in zip(table["features"], table["active"], strict=True):
+        vad, hops = Vad(model), zip((scene * STEP).astype(np.float32), active, strict=True)
+        log_odds.append([vad.classify(hop if is_active else None) for hop, is_active in hops])
+    speech, other = (np.array(log_odds)[table["labels"] == kind] for kind in (SPEECH, NO_SPEECH))
+    rows = [(at, f"{np.mean(speech > at):.1%}", f"{np.mean(other > at):.2%}") for at in (-2, 0, 2)]
+    return markdown_table(("log-odds above", "hops of speech", "other hops"), rows)
 
 
 def _encoder() -> Any:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 import soundfile
-import soxr
 
 from voxpost.audio.files import read_mono
 from voxpost.base.arrays import Floats
@@ -15,10 +14,8 @@ from voxpost_tools.simulation.draws import Random, choose
 
 #: By libsndfile's subtype. The others go into WAV files.
 SUFFIXES = {"MPEG_LAYER_III": "mp3", "VORBIS": "ogg", "OPUS": "ogg"}
-#: Subtypes for training, each with its range of compression.
-TRAINING_CODECS = (
-    ("ULAW", None), ("PCM_U8", None), ("MPEG_LAYER_III", (0.1, 0.6)), ("VORBIS", (0.2, 0.7)),
-)  # fmt: skip
+#: The subtypes drawn in training, each with its range of compression.
+COMPRESSIONS = {"ULAW": None, "PCM_U8": None, "MPEG_LAYER_III": (0.1, 0.6), "VORBIS": (0.2, 0.7)}
 
 
 class Codec(NamedTuple):
@@ -28,18 +25,16 @@ class Codec(NamedTuple):
     rate: int = RATE
     compression: float | None = None
 
-    def round_trip(self, samples: Floats, rate: int = RATE) -> tuple[Floats, float]:
-        """The samples as the runtime reads them back, and the file's kbit/s."""
+    def round_trip(self, samples: Floats) -> tuple[Floats, float]:
+        """From samples at the codec's rate: what the runtime reads back, and the file's kbit/s."""
+        subtype, rate, compression = self
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, f"copy.{SUFFIXES.get(self.subtype, 'wav')}")
-            stored = soxr.resample(samples, rate, self.rate)
-            soundfile.write(
-                path, stored, self.rate, self.subtype, compression_level=self.compression
-            )
+            path = Path(folder, f"copy.{SUFFIXES.get(subtype, 'wav')}")
+            soundfile.write(path, samples, rate, subtype, compression_level=compression)
             return read_mono(path), path.stat().st_size * 8 / 1000 / (len(samples) / rate)
 
 
 def through_random_codec(rng: Random, samples: Floats) -> Floats:
-    subtype, compressions = choose(rng, TRAINING_CODECS)
+    subtype, compressions = choose(rng, list(COMPRESSIONS.items()))
     scaled = samples * (rng.uniform(0.4, 0.9) / np.abs(samples).max())
     return Codec(subtype, RATE, compressions and rng.uniform(*compressions)).round_trip(scaled)[0]

@@ -74,17 +74,15 @@ class Mount:
 
     def _has_room_for(self, scatterer: Scatterer) -> bool:
         hidden = any(scatterer.place_m @ side.toward > side.distance_m for side in self.surfaces)
-        return (
-            not hidden and self._paths_m(scatterer.place_m).min() > CLEARANCE * scatterer.radius_m
-        )
+        gap_m = self._paths_m(scatterer.place_m).min()
+        return not hidden and gap_m > CLEARANCE * scatterer.radius_m
 
     def _reflected(self, source_m: Floats, surface: Surface) -> Array:
         before_m = surface.distance_m - source_m @ surface.toward
         image_m = source_m + 2 * before_m * surface.toward
         # A source behind the surface has no reflection from it.
-        return np.asarray(
-            surface.reflection * (before_m > 0) * _spherical_wave(self._paths_m(image_m))
-        )
+        gain = surface.reflection * (before_m > 0)
+        return np.asarray(gain * _spherical_wave(self._paths_m(image_m)))
 
     def _scattered(self, source_m: Floats, scatterer: Scatterer) -> Array:
         """Waves much longer than the scatterer pass it by, as in Rayleigh scattering."""
@@ -93,9 +91,8 @@ class Mount:
         cosines = (self._positions_m - scatterer.place_m) @ arriving_m / paths_m / way_m
         size = 1j * WAVENUMBERS * scatterer.radius_m
         high_pass = (size / (1 + size)) ** 2
-        strength = scatterer.radius_m * np.outer(
-            scatterer.even + scatterer.onward * cosines, high_pass
-        )
+        pattern = scatterer.even + scatterer.onward * cosines
+        strength = scatterer.radius_m * np.outer(pattern, high_pass)
         return np.asarray(strength * _spherical_wave(way_m) * _spherical_wave(paths_m))
 
     def _paths_m(self, place_m: Floats) -> Floats:

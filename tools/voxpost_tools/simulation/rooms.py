@@ -1,12 +1,17 @@
-"""Fast room responses for any array: image sources early on, then a diffuse tail.
+"""Room responses: measured, or simulated for any array by early image sources and a diffuse tail.
 
 The full image-source method takes a tenth of a second for a response. This takes about two
 milliseconds, and lets the caller choose the reverberation time and the direct-to-reverberant ratio.
 """
 
 import itertools
+import json
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import soundfile
 from numpy.typing import NDArray
 from scipy import fft, signal
 
@@ -14,6 +19,7 @@ from voxpost.audio.geometry import SPEED_OF_SOUND_M_S
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
 from voxpost.direction.geometry import diffuse_coherence, unit_vectors
+from voxpost_tools.corpus import recordings
 from voxpost_tools.simulation.draws import Random
 
 Response = NDArray[np.float32]
@@ -30,6 +36,8 @@ SABINE_S_PER_M = 0.161
 IMAGE_ORDERS = np.array(
     [n for n in itertools.product(range(-3, 4), repeat=3) if 0 < np.abs(n).sum() <= 3]
 )
+#: One array in one room, with several settings of its walls.
+MEASURED_CORPUS, CENTRE_MICROPHONE = "rooms/r3vival", 6
 
 
 class Room:
@@ -117,6 +125,29 @@ class Room:
 
     def _surface_m2(self) -> float:
         return float(2 * self._size_m @ np.roll(self._size_m, 1))
+
+
+class Measurement(NamedTuple):
+    """A measured place. `response` is (taps, microphones)."""
+
+    room: str
+    response: Floats
+    azimuth_deg: float
+    distance_m: float
+
+
+@cache
+def measurements(data: Path) -> list[Measurement]:
+    found = []
+    for row in recordings(data, MEASURED_CORPUS):
+        place = (float(row.columns[name]) for name in ("azimuth_deg", "distance_m"))
+        response = soundfile.read(row.path, dtype="float32")[0]
+        found.append(Measurement(row.columns["room"], response, *place))
+    return found
+
+
+def measured_positions_m(data: Path) -> Floats:
+    return np.array(json.loads((data / MEASURED_CORPUS / "array.json").read_text())["mics_xyz_m"])
 
 
 def reverberate(samples: Floats, response: Response) -> Response:

@@ -43,10 +43,8 @@ class Sources:
 
     def noises(self, *, with_speech: bool = True) -> dict[str, Path]:
         """By kind, such as `dishes`."""
-        found = {row.columns["kind"]: row.path for row in _recordings(self, NOISE_CORPORA)}
-        return {
-            kind: found[kind] for kind in found if with_speech or kind not in NOISES_WITH_SPEECH
-        }
+        found = ((row.columns["kind"], row.path) for row in _recordings(self, NOISE_CORPORA))
+        return {kind: path for kind, path in found if with_speech or kind not in NOISES_WITH_SPEECH}
 
     def talkers(self) -> list[list[Recording]]:
         """The utterances of each speaker."""

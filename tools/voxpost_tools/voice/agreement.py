@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import soundfile
+import soxr
 
 from voxpost.audio.files import read_mono
 from voxpost.base.timing import RATE
@@ -86,7 +87,7 @@ def _screen_copies(path: Path) -> list[list[float | None]]:
     screener, (samples, rate), rows = Screener(), soundfile.read(path), []
     before = screen_blocks(screener, [read_mono(path)]).probability
     for codec, gain, offset, silence_s in COPIES.values():
-        padded = np.pad(HEADROOM * gain * samples, round(silence_s * rate))
-        stored, kbit_s = codec.round_trip(padded + offset, rate)
+        padded = np.pad(soxr.resample(samples, rate, codec.rate), round(silence_s * codec.rate))
+        stored, kbit_s = codec.round_trip(HEADROOM * gain * padded + offset)
         rows.append([before, screen_blocks(screener, [stored]).probability, kbit_s])
     return rows

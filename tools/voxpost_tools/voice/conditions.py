@@ -8,7 +8,7 @@ from voxpost_tools.simulation import scenes
 from voxpost_tools.simulation.draws import Random, choose
 from voxpost_tools.simulation.editing import at_speed, excerpt
 from voxpost_tools.simulation.levels import faded, unit_rms
-from voxpost_tools.simulation.measured_rooms import CENTRE_MICROPHONE, measurements
+from voxpost_tools.simulation.rooms import CENTRE_MICROPHONE, measurements
 from voxpost_tools.simulation.scenes import Acoustics, Clip
 from voxpost_tools.simulation.sources import Sources, load, noise_files
 

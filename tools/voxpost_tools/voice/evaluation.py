@@ -11,7 +11,8 @@ import numpy as np
 from voxpost.audio.files import read_mono
 from voxpost.base.arrays import Array, Floats
 from voxpost.voice.recording import screen_blocks
-from voxpost.voice.screener import Screener, Screening
+from voxpost.voice.screener import Screener
+from voxpost.voice.screening import Screening
 from voxpost_tools.parallel import parallel_map
 from voxpost_tools.simulation.draws import seeded
 from voxpost_tools.simulation.scenes import in_room
@@ -58,14 +59,12 @@ def cross_validate(
     results: dict[int, list[Screening]] = {}
     with tempfile.TemporaryDirectory(prefix=".voxpost-", dir=scratch) as folder:
         for fold, (train, test) in enumerate(speakers.folds(voices, TEST_FOLDS_SEED)):
-            fitted = fitting.fit(
-                [voices[k] for k in train], Examples(*(x[train] for x in examples))
-            )
+            training, tested = ([voices[k] for k in part] for part in (train, test))
+            fitted = fitting.fit(training, Examples(*(x[train] for x in examples)))
             fitted.save(path := Path(folder, f"fold{fold}.tflite"))
             exported, clean = Screener(path).classifier, examples.features[test, 0]
             odds[test, 0] = fitted.disorder_odds(clean)
             odds[test, 1] = [exported.odds_of_features(vector).disorder for vector in clean]
-            tested = [voices[k] for k in test]
             screened = parallel_map(partial(_screen, path, data), tested, "voice")
             results |= dict(zip(test.tolist(), screened, strict=True))
     return Outcomes.of(voices, [results[k] for k in range(len(voices))]), odds

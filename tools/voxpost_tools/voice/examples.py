@@ -89,10 +89,8 @@ def extract_features(clip: Clip) -> tuple[Floats, Floats]:
     is_whole = extent.stop - extent.start >= gate.SHORTEST_S * RATE
     analysed = analysis.analyse(analysis.core(clip.samples[extent if is_whole else clip.span]))
     measures, bands = analysed.measures(), gsts.summarise(analysed.changes, RATE)
-    return (
-        features.feature_vector(analysed, _coder()),
-        np.array([measures[name] for name in MEASURES] + bands.ravel().tolist(), float),
-    )
+    values = np.array([measures[name] for name in MEASURES] + bands.ravel().tolist(), float)
+    return features.feature_vector(analysed, _coder()), values
 
 
 def _voice_examples(noises: Sequence[Path], voice: Voice) -> list[Floats]:

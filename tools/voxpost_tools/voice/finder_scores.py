@@ -18,14 +18,8 @@ from voxpost_tools.simulation.draws import seeded
 from voxpost_tools.simulation.scenes import in_room
 from voxpost_tools.simulation.sources import Sources
 from voxpost_tools.tables import markdown_table
-from voxpost_tools.voice.conditions import (
-    BOOTH,
-    CONDITIONS,
-    FAR,
-    NEAR,
-    evaluation_noises,
-    in_measured_room,
-)
+from voxpost_tools.voice import conditions
+from voxpost_tools.voice.conditions import BOOTH, CONDITIONS, FAR, NEAR, evaluation_noises
 from voxpost_tools.voice.finder_streams import machine_stream
 
 MACHINES = 300
@@ -63,7 +57,7 @@ def _delays_s(model: Path | None, data: Path, path: Path) -> list[list[float]]:
     """In each condition, from the vowel's end to each report."""
     rng, voice, noises = seeded(path, "finder test"), read_mono(path), evaluation_noises(data)
     clips = [in_room(rng, voice, room, noises) for room in (BOOTH, NEAR, FAR)]
-    clips.append(in_measured_room(rng, voice, data))
+    clips.append(conditions.in_measured_room(rng, voice, data))
     return [[(at - span.stop) / RATE for at in report_times(x, model)] for x, span in clips]
 
 

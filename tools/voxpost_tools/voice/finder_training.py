@@ -60,10 +60,7 @@ def fit(examples: Examples, path: Path, *, overwrite: bool = False) -> None:
         hidden=HIDDEN_UNITS, decay=DECAY, epochs=EPOCHS,
     )  # fmt: skip
     network.biases[0] -= means @ network.weights[0]
-    export.save_model(
-        path, network.flatbuffer(), kind=finder.KIND, metadata={},
-        probe_inputs=[np.linspace(-1, 1, FEATURE_COUNT)[None]], overwrite=overwrite,
-    )  # fmt: skip
+    export.save_model(path, network.flatbuffer(), finder.KIND, overwrite=overwrite)
 
 
 def _vowel_examples(noises: Sequence[Path], paths: tuple[Path, Path]) -> Examples:

@@ -53,11 +53,8 @@ class Fitted:
             classifier.ATOMS_NAME: fourier_atoms().astype("<f2").tobytes(),
             classifier.SCALING_NAME: self.scaling.astype("<f4").tobytes(),
         }
-        export.save_model(
-            path, self.network.flatbuffer(), kind=classifier.KIND, metadata=metadata,
-            probe_inputs=[np.sin(np.arange(self.scaling.shape[1]))[None]],
-            attachments=attachments, overwrite=overwrite,
-        )  # fmt: skip
+        model = self.network.flatbuffer()
+        export.save_model(path, model, classifier.KIND, metadata, attachments, overwrite=overwrite)
 
 
 def fit(voices: Sequence[Voice], examples: Examples) -> Fitted:

@@ -1,7 +1,5 @@
 """Small dense networks: fitted by scikit-learn, shipped as TFLite."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -29,7 +27,7 @@ class Dense(NamedTuple):
             rows = np.maximum(rows @ matrix + bias, 0)
         return np.asarray(rows @ self.weights[-1] + self.biases[-1])
 
-    def then(self, matrix: Floats, bias: Floats) -> Dense:
+    def then(self, matrix: Floats, bias: Floats) -> "Dense":
         """The same network, with a linear map of its outputs folded into the last layer."""
         return Dense(
             [*self.weights[:-1], self.weights[-1] @ matrix],

@@ -1,7 +1,5 @@
 """What a set of screenings amounts to. Each speaker counts once; intervals resample speakers."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Sequence
 

@@ -43,7 +43,7 @@ def _from_python(clean: Floats, noisy: Floats, rounds: int) -> Row:
     ours_db, theirs_db = (si_sdr_db(clean, method()) for method in (ours, theirs))
     if min(ours_db, theirs_db) < 0:
         raise VoxpostError(f"a denoiser lost the speech: {ours_db:.1f} and {theirs_db:.1f} dB")
-    taken = [1000 * each / seconds for each in race({"a": ours, "b": theirs}, rounds).values()]
+    taken = [1000 * each / seconds for each in race(rounds, ours, theirs)]
     note = f"SI-SDR {ours_db:.1f} and {theirs_db:.1f} dB on synthetic speech"
     return Row(f"`Denoiser`, {seconds:.0f} s", UNIT, taken[0], "RNNoise", taken[1], note)
 
@@ -54,16 +54,15 @@ def _from_command_line(noisy: Floats, in_python: Row, rounds: int) -> Row:
         source, out = Path(folder, "in.wav"), Path(folder, "out.wav")
         soundfile.write(source, noisy, RATE)
         command = partial(voxpost_command, "denoise", source, out, "--force")
-        ours = 1000 * race({"ours": command}, rounds)["ours"] / seconds
+        ours = 1000 * race(rounds, command)[0] / seconds
     work, note = f"`voxpost denoise`, {seconds:.0f} s", "start-up counted for us alone"
     return Row(work, UNIT, ours, "RNNoise", in_python.theirs, note)
 
 
 def _archive(clean: Floats, rounds: int) -> Row:
-    codecs = (peers.through_sparse_codes, peers.through_opus)
-    contenders = {codec.__name__: partial(codec, clean, KBPS) for codec in codecs}
-    ours_db, theirs_db = (si_sdr_db(clean, codec()[0]) for codec in contenders.values())
-    ours, theirs = (1000 * RATE * each / len(clean) for each in race(contenders, rounds).values())
+    codecs = [partial(way, clean, KBPS) for way in (peers.through_sparse_codes, peers.through_opus)]
+    ours_db, theirs_db = (si_sdr_db(clean, codec()[0]) for codec in codecs)
+    ours, theirs = (1000 * RATE * each / len(clean) for each in race(rounds, *codecs))
     note = f"SI-SDR {ours_db:.1f} and {theirs_db:.1f} dB"
     return Row(f"encode and decode at {KBPS} kbit/s", UNIT, ours, "Opus", theirs, note)
 
@@ -79,7 +78,7 @@ def _speech_archive(clean: Floats, rounds: int) -> Row:
 
         options = {"format": "OGG", "subtype": "OPUS", "compression_level": SOUNDFILE_LEVEL}
         through_soundfile = partial(soundfile.write, paths[1], clean, RATE, **options)
-        taken = race({"ours": archive, "theirs": through_soundfile}, rounds).values()
+        taken = race(rounds, archive, through_soundfile)
         kbps = [f"{path.stat().st_size * 8e-3 * RATE / len(clean):.0f}" for path in paths]
     ours, theirs = (1000 * RATE * each / len(clean) for each in taken)
     note = f"{' and '.join(kbps)} kbit/s"

@@ -60,9 +60,8 @@ def _speed(array: MicrophoneArray, seconds: int, rounds: int) -> Iterator[Row]:
     answers = (bearing.azimuth_deg if bearing else np.nan, np.median(peers.srp_phat(talk)))
     if not all(degrees_apart(answer, TALKER_DEG) < 10 for answer in answers):
         raise VoxpostError(f"the bearings found, {answers}, are not {TALKER_DEG}")
-    contenders = {"talk": partial(locate, [talk]), "quiet": partial(locate, [quiet])}
-    spent = race({**contenders, "peer": partial(peers.srp_phat, talk)}, rounds)
-    for name, what in (("talk", "unbroken talk"), ("quiet", "a quiet room")):
-        ours_ms, theirs_ms = (1000 * spent[key] / seconds for key in (name, "peer"))
+    contenders = partial(locate, [talk]), partial(locate, [quiet]), partial(peers.srp_phat, talk)
+    *ours, theirs_ms = (1000 * spent / seconds for spent in race(rounds, *contenders))
+    for what, ours_ms in zip(("unbroken talk", "a quiet room"), ours, strict=True):
         work = f"`Locator`, {len(array)} microphones, {what}"
         yield Row(work, "ms a second of audio", ours_ms, "SRP-PHAT, 360 bearings", theirs_ms)

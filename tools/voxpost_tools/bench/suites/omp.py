@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -43,11 +44,9 @@ def _beside_spams(atoms: Floats, frames: Floats, sparsity: int, rounds: int) -> 
     if not abs(ours_db - theirs_db) <= AGREEMENT_DB:
         raise VoxpostError(f"the SNR is {ours_db:.2f} dB, but {theirs_db:.2f} dB with SPAMS")
     # SPAMS builds the Gram matrix in every call, so we do too.
-    contenders = {
-        "ours": lambda: SparseCoder(atoms).encode(frames, sparsity),
-        "theirs": lambda: spams_peer.omp(atoms, frames, sparsity),
-    }
-    ours, theirs = (1e6 * taken / len(frames) for taken in race(contenders, rounds).values())
+    peer = partial(spams_peer.omp, atoms, frames, sparsity)
+    times = race(rounds, lambda: SparseCoder(atoms).encode(frames, sparsity), peer)
+    ours, theirs = (1e6 * taken / len(frames) for taken in times)
     work = f"OMP, {atoms.shape[1]} x {len(atoms):,}, {sparsity} atoms, {len(frames):,} frames"
     return Row(work, UNIT, ours, "spams.omp", theirs, f"SNR {ours_db:.2f} and {theirs_db:.2f} dB")
 
@@ -55,17 +54,14 @@ def _beside_spams(atoms: Floats, frames: Floats, sparsity: int, rounds: int) -> 
 def _beside_itself(coder: SparseCoder, frames: Floats, sparsity: int, rounds: int) -> Iterator[Row]:
     blocks = np.split(frames, range(LIVE_FRAMES, len(frames), LIVE_FRAMES))
     square, per_frame = np.ones((1024, 1024), np.float32), 1e6 / len(frames)
-    contenders = {
-        "batch": lambda: coder.encode(frames, sparsity),
-        "live": lambda: [coder.encode(block, sparsity) for block in blocks],
-        "product": lambda: square @ square,
-    }
-    batch, live, product = race(contenders, rounds).values()
+    encode = partial(coder.encode, sparsity=sparsity)
+    contenders = lambda: encode(frames), lambda: list(map(encode, blocks)), lambda: square @ square
+    batch, live, product = race(rounds, *contenders)
     work = f"OMP on live blocks of {LIVE_FRAMES} frames"
     yield Row(work, UNIT, live * per_frame, "one large batch", batch * per_frame)
 
-    contenders = {str(n): lambda n=n: coder.encode(frames, sparsity, threads=n) for n in (1, 2)}  # type: ignore[misc]
-    one, two = race(contenders, 3 * rounds, time.perf_counter).values()
+    threaded = (partial(encode, frames, threads=count) for count in (1, 2))
+    one, two = race(3 * rounds, *threaded, clock=time.perf_counter)
     yield Row("OMP on two threads", UNIT, two * per_frame, "one thread", one * per_frame, "elapsed")
 
     sums = _multiply_adds(len(coder.atoms), frames.shape[1], sparsity)

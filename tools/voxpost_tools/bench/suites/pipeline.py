@@ -19,8 +19,8 @@ from voxpost.pipeline import Pipeline, PipelineOptions
 from voxpost.pipeline.events import BeamAudio, DirectionEvent, ScreeningEvent
 from voxpost.sparse.denoiser import Denoiser
 from voxpost_tools.bench import scenes
+from voxpost_tools.bench.counted import hop_by_hop
 from voxpost_tools.bench.measure import Options, Row, race, voxpost_command
-from voxpost_tools.bench.replay import hop_by_hop
 from voxpost_tools.direction.evaluation.peers import Peers
 
 FOUR, SEVEN, EIGHT = "respeaker-4mic", "minidsp-uma8", "matrix-creator"
@@ -42,17 +42,11 @@ def _talking(board: str, seconds: int, options: Options) -> Iterator[Row]:
     busy, idle = Pipeline(array, meter=time.thread_time), Pipeline(array, meter=time.thread_time)
     srp, peer_error_deg = _checked_srp(board, talk)
     found = [e.bearing.azimuth_deg for e in hop_by_hop(busy, talk) if isinstance(e, DirectionEvent)]
-    contenders = {
-        "talk": lambda: list(hop_by_hop(busy, talk)),
-        "quiet": lambda: list(hop_by_hop(idle, quiet)),
-        "peer": srp,
-    }
-    ms = {name: 1000 * s / seconds for name, s in race(contenders, options.rounds).items()}
+    contenders = lambda: list(hop_by_hop(busy, talk)), lambda: list(hop_by_hop(idle, quiet)), srp
+    talk_ms, quiet_ms, peer_ms = (1000 * s / seconds for s in race(options.rounds, *contenders))
     note = f"median error {_error_deg(found):.1f} deg, theirs {peer_error_deg:.1f}"
-    yield Row(f"{len(array)} microphones, talk", UNIT, ms["talk"], PEER, ms["peer"], note)
-    yield Row(
-        f"{len(array)} microphones, quiet room", UNIT, ms["quiet"], "ours on talk", ms["talk"]
-    )
+    yield Row(f"{len(array)} microphones, talk", UNIT, talk_ms, PEER, peer_ms, note)
+    yield Row(f"{len(array)} microphones, quiet room", UNIT, quiet_ms, "ours on talk", talk_ms)
 
 
 def _busiest(seconds: int, options: Options) -> Row:
@@ -72,8 +66,8 @@ def _busiest(seconds: int, options: Options) -> Row:
         return screenings
 
     note = f"vowels screened in {seconds} s: {archive_and_screen()}"
-    best = race({"ours": archive_and_screen, "peer": _checked_srp(EIGHT, scene)[0]}, options.rounds)
-    ours, theirs = (1000 * best[name] / seconds for name in ("ours", "peer"))
+    best = race(options.rounds, archive_and_screen, _checked_srp(EIGHT, scene)[0])
+    ours, theirs = (1000 * spent / seconds for spent in best)
     return Row("8 microphones, archive on, a vowel every 10 s", UNIT, ours, PEER, theirs, note)
 
 
@@ -82,8 +76,8 @@ def _command_line(options: Options) -> Iterator[Row]:
         path = Path(folder) / "talk.wav"
         for seconds in (3,) if options.quick else (3, 300):
             soundfile.write(path, scenes.talking(options.data, FOUR, seconds), RATE)
-            command = {"run": lambda: voxpost_command("run", "--input", path, "--board", FOUR)}
-            best_s = race(command, min(options.rounds, 3))["run"]
+            command = partial(voxpost_command, "run", "--input", path, "--board", FOUR)
+            (best_s,) = race(min(options.rounds, 3), command)
             yield Row(f"`run --input`, {seconds} s of 4 microphones", "ms of CPU", 1000 * best_s)
 
 

@@ -29,11 +29,11 @@ def run(options: Options) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, VOXPOST_STATE=folder):
         _fill(count)
         note = f"{count:,} results"
-        idle_s = race({"status": _status}, options.rounds)["status"]
+        (idle_s,) = race(options.rounds, _status)
         yield Row("`status`, service down", "ms of CPU", 1000 * idle_s, note=note)
         for line in COMMANDS:
             command = partial(voxpost_command, *(w.format(folder=folder) for w in line.split()))
-            best_s = race({line: command}, 2)[line]
+            (best_s,) = race(2, command)
             yield Row(f"`{line.replace('{folder}/', '')}`", "ms of CPU", 1000 * best_s, note=note)
         if len((Path(folder) / "all.jsonl").read_text().splitlines()) != count:
             raise VoxpostError("the export is not whole")

@@ -39,40 +39,30 @@ def run(options: Options) -> Iterator[Row]:
 def _gsts(vowels: list[Floats], rounds: int) -> Row:
     windows = [vowel[:WINDOW_SAMPLES] for vowel in vowels if len(vowel) >= WINDOW_SAMPLES]
     error = max(np.abs(gsts(x, RATE) / plain_gsts(x, RATE) - 1).max() for x in windows)
-    times = race(
-        {way.__name__: partial(way, windows[0], RATE) for way in (gsts, plain_gsts)}, 3 * rounds
-    )
-    return Row(
-        "GSTS of 0.75 s", "ms", 1e3 * times["gsts"], "numpy and scipy, float32",
-        1e3 * times["plain_gsts"], f"differs by {error:.2%} at most",
-    )  # fmt: skip
+    ours, theirs = race(3 * rounds, *(partial(way, windows[0], RATE) for way in (gsts, plain_gsts)))
+    note = f"differs by {error:.2%} at most"
+    return Row("GSTS of 0.75 s", "ms", 1e3 * ours, "numpy and scipy, float32", 1e3 * theirs, note)
 
 
 def _screen(vowels: list[Floats]) -> Row:
-    screener, ours, theirs, gaps = Screener(), 0.0, 0.0, []
+    screener, times, gaps = Screener(), [], []
     for vowel in vowels:
         screen = partial(screen_blocks, screener, [vowel])
         praat = partial(praat_measures, vowel, RATE)
         gaps.append(abs((screen().cpps_db or np.nan) - praat()["cpps_db"]))
-        times = race({"ours": screen, "praat": praat}, 1)
-        ours, theirs = ours + times["ours"], theirs + times["praat"]
-    return Row(
-        "screen a recording, with its measures", "ms", 1e3 * ours / len(vowels),
-        "Praat's five measures", 1e3 * theirs / len(vowels),
-        f"CPPS differs by {np.nanmedian(gaps):.2f} dB (median)",
-    )  # fmt: skip
+        times.append(race(1, screen, praat))
+    (ours, theirs), work = 1e3 * np.mean(times, axis=0), "screen a recording, with its measures"
+    note = f"CPPS differs by {np.nanmedian(gaps):.2f} dB (median)"
+    return Row(work, "ms", ours, "Praat's five measures", theirs, note)
 
 
 def _start_up(path: Path, rounds: int) -> Row:
     numpy = partial(subprocess.run, [sys.executable, "-c", "import numpy"], check=True)
+    screen = partial(voxpost_command, "screen", path)
     # Elapsed time: numpy's CPU time would include its BLAS threads, which `voxpost` does not start.
-    ours = partial(voxpost_command, "screen", path)
-    times = race({"ours": ours, "numpy": numpy}, rounds + 1, time.perf_counter)
-    return Row(
-        "`voxpost screen` on one file, start to exit", "ms", 1e3 * times["ours"],
-        '`python -c "import numpy"`', 1e3 * times["numpy"],
-        f"{times['ours'] / times['numpy']:.1f} times as long",
-    )  # fmt: skip
+    ours, theirs = race(rounds + 1, screen, numpy, clock=time.perf_counter)
+    work, note = "`voxpost screen` on one file, start to exit", f"{ours / theirs:.1f} times as long"
+    return Row(work, "ms", 1e3 * ours, '`python -c "import numpy"`', 1e3 * theirs, note)
 
 
 def _delays(vowels: list[Floats], data: Path) -> Iterator[Row]:
@@ -86,6 +76,6 @@ def _delays(vowels: list[Floats], data: Path) -> Iterator[Row]:
 
 def _many_files(paths: list[Path]) -> Row:
     screen = partial(voxpost_command, "screen", "--json", *paths)
-    seconds = race({"ours": screen}, 1, time.perf_counter)["ours"]
+    (seconds,) = race(1, screen, clock=time.perf_counter)
     note = f"wall time, on {len(os.sched_getaffinity(0))} cores"
     return Row(f"`voxpost screen` on {len(paths):,} files", "s", seconds, note=note)

@@ -57,10 +57,8 @@ def _measure(seconds: int, options: Options, archive: bool) -> Iterator[Row]:
             return
         cpu_ms = 1000 * (end_cpu_s - start_cpu_s) / (end_s - start_s)
         yield Row("4 microphones, talk, a vowel stored every 10 s", "ms of CPU per s", cpu_ms)
-        status_s = race(
-            {"up": lambda: voxpost_command("status")}, options.rounds, time.perf_counter
-        )
-        yield Row("`status`, start to exit", "ms", 1000 * status_s["up"])
+        (up_s,) = race(options.rounds, lambda: voxpost_command("status"), clock=time.perf_counter)
+        yield Row("`status`, start to exit", "ms", 1000 * up_s)
 
 
 @contextmanager

@@ -8,11 +8,10 @@ from voxpost.base.arrays import Floats
 from voxpost_tools.dictionaries.fixed import FIXED
 from voxpost_tools.dictionaries.learners.annealed import Annealed
 from voxpost_tools.dictionaries.learners.base import Learner, Plan, State
-from voxpost_tools.dictionaries.learners.joined import Joined
 from voxpost_tools.dictionaries.learners.ksvd import Ksvd
 from voxpost_tools.dictionaries.learners.mod import Mod
 from voxpost_tools.dictionaries.learners.odl import Odl, OdlLasso
-from voxpost_tools.dictionaries.learners.subspace import Subspace
+from voxpost_tools.dictionaries.learners.subspace import Joined, Subspace
 from voxpost_tools.dictionaries.learners.tsrd import Tsrd
 
 __all__ = ["LEARNERS", "Learner", "Plan", "State", "learn", "rounds"]

@@ -65,7 +65,7 @@ def sample_atoms(rng: Random, frames: Floats, count: int) -> Floats:
     return unit_rows(unit_rows(chosen) + rng.normal(0, 1e-3, chosen.shape))
 
 
-def replace_unused(atoms: Floats, uses: Array, frames: Floats, residuals: Floats) -> Floats:
+def renewed(atoms: Floats, uses: Array, frames: Floats, residuals: Floats) -> Floats:
     """Unit atoms, in which the worst-coded frames take the place of unused atoms and of twins."""
     atoms = unit_rows(atoms)
     twins = np.abs(np.tril(atoms @ atoms.T, -1)).max(axis=1) > 0.99

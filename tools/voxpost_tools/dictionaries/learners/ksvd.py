@@ -6,7 +6,7 @@ import numpy as np
 
 from voxpost.base.arrays import Floats
 from voxpost_tools.dictionaries.codes import Usage, code, usage
-from voxpost_tools.dictionaries.learners.base import Learner, Random, State, replace_unused
+from voxpost_tools.dictionaries.learners.base import Learner, Random, State, renewed
 
 
 class Ksvd(Learner):
@@ -17,7 +17,7 @@ class Ksvd(Learner):
 def ksvd_round(atoms: Floats, frames: Floats, sparsity: int) -> Floats:
     codes, residuals = code(atoms, frames, sparsity)
     atoms, uses = sweep_atoms(atoms, usage(codes, len(atoms)), residuals)
-    return replace_unused(atoms, uses, frames, residuals)
+    return renewed(atoms, uses, frames, residuals)
 
 
 def sweep_atoms(

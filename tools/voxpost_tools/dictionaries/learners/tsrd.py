@@ -14,13 +14,7 @@ from voxpost.sparse.coder import SparseCoder
 from voxpost.sparse.dictionary import unit_rows
 from voxpost_tools.dictionaries import emd
 from voxpost_tools.dictionaries.codes import code, energies, lasso_usage, usage
-from voxpost_tools.dictionaries.learners.base import (
-    Learner,
-    Random,
-    State,
-    replace_unused,
-    sample_atoms,
-)
+from voxpost_tools.dictionaries.learners.base import Learner, Random, State, renewed, sample_atoms
 from voxpost_tools.dictionaries.learners.ksvd import sweep_atoms
 
 MODES_PER_FRAME = 4  # about; only so many frames are split as give one mode for each frame
@@ -52,7 +46,7 @@ class Tsrd(Learner):
     def _learn_base(self, atoms: Floats) -> Floats:
         used = lasso_usage(atoms, self.modes, self.plan.penalty)
         residuals = self.modes - used.T @ atoms
-        return replace_unused(*sweep_atoms(atoms, used, residuals), self.modes, residuals)
+        return renewed(*sweep_atoms(atoms, used, residuals), self.modes, residuals)
 
     def _refine(self, atoms: Floats, base: SparseCoder) -> Floats:
         def on_base(atom: Floats) -> Floats:

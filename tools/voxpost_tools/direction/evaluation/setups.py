@@ -10,8 +10,7 @@ from voxpost_tools.corpus import recordings
 from voxpost_tools.direction.sounds import random_noise
 from voxpost_tools.simulation.draws import Random, Source, choose
 from voxpost_tools.simulation.editing import looped_excerpt, loud_excerpt
-from voxpost_tools.simulation.measured_rooms import measured_positions_m, measurements
-from voxpost_tools.simulation.rooms import Room
+from voxpost_tools.simulation.rooms import Room, measured_positions_m, measurements
 from voxpost_tools.simulation.sources import Sources, load
 
 #: Which of the held-out noises are played in the measured room.

@@ -96,16 +96,15 @@ def _predict(key: Key, train: Samples, test: Samples, scale: Scale) -> Floats:
 
 
 def _samples(
-    data: Path, paper: room.PaperRoom, count: int, alphas: tuple[float, ...], *, test: bool
+    data: Path, paper: dict[float, Floats], count: int, alphas: tuple[float, ...], *, test: bool
 ) -> Samples:
     """Test samples have the held-out speakers. The SNRs take turns."""
     rng, sources = np.random.default_rng(int(test)), Sources(data, held_out=test)
-    angles = rng.integers(len(paper.angles_deg), size=count - count % len(SNRS_DB))
-    responses = [paper.responses[angle] for angle in angles]
-    tasks = list(zip(rng.spawn(len(angles)), responses, cycle(SNRS_DB)))
+    angles_deg = rng.choice(list(paper), count - count % len(SNRS_DB))
+    tasks = list(zip(rng.spawn(count), [paper[at] for at in angles_deg], cycle(SNRS_DB)))
     features, music_deg = zip(*parallel_map(partial(_sample, sources, alphas), tasks), strict=True)
     gcc = dict(zip(alphas, np.array(features, np.float32).swapaxes(0, 1), strict=True))
-    return Samples(paper.angles_deg[angles], gcc, np.array(music_deg))
+    return Samples(angles_deg, gcc, np.array(music_deg))
 
 
 def _sample(

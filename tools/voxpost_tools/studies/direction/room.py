@@ -1,7 +1,5 @@
 """The paper's room, array and features."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pyroomacoustics
 from scipy import fft, signal
@@ -31,21 +29,14 @@ MOST_LAG = int(np.ceil((MICROPHONES - 1) * SPACING_M / SPEED_OF_SOUND_M_S * RATE
 FIRST, SECOND = np.triu_indices(MICROPHONES, 1)
 
 
-@dataclass(frozen=True)
-class PaperRoom:
-    angles_deg: Floats
-    #: For each angle, (microphones, taps) with the array's imperfection in it.
-    responses: list[Floats]
-
-
 def record(rng: Random, speech: Floats, response: Floats, snr_db: float) -> Floats:
     """A clip, as (microphones, samples)."""
     clip = signal.fftconvolve(speech[None], response, axes=1)[:, LEAD_SAMPLES:][:, :CLIP_SAMPLES]
     return np.asarray(clip + clip.std() * self_noise(rng, clip.shape, -snr_db))
 
 
-def paper_room(rho: float, step_deg: float, order: int) -> PaperRoom:
-    """Image-source responses to that `order`, for an array with imperfection `rho`."""
+def paper_room(rho: float, step_deg: float, order: int) -> dict[float, Floats]:
+    """By angle, (microphones, taps): image sources to `order`, and the imperfection `rho`."""
     angles_deg = np.arange(FIRST_DEG, LAST_DEG + step_deg / 2, step_deg)
     walls = ("east", "west", "north", "south", "ceiling")
     absorption = dict.fromkeys(walls, 1 - WALL_REFLECTION**2)
@@ -60,11 +51,9 @@ def paper_room(rho: float, step_deg: float, order: int) -> PaperRoom:
     responses = []
     for by_microphone in zip(*room.rir, strict=True):
         taps = fft.next_fast_len(max(map(len, by_microphone)))
-        exact = np.array(
-            [np.pad(response, (0, taps - len(response))) for response in by_microphone]
-        )
+        exact = np.array([np.pad(each, (0, taps - len(each))) for each in by_microphone])
         responses.append(with_mismatch(exact.T, gains).T.astype(np.float32))
-    return PaperRoom(angles_deg, responses)
+    return dict(zip(angles_deg.tolist(), responses, strict=True))
 
 
 def sources_m(angles_deg: Floats) -> Floats:

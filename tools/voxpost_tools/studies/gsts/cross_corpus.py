@@ -4,10 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import soxr
+from sklearn import clone
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 
 from voxpost.audio.files import read_mono
 from voxpost.base.arrays import Floats
@@ -15,6 +13,7 @@ from voxpost.base.timing import RATE
 from voxpost.voice.classifier import Classifier
 from voxpost_tools.parallel import parallel_map
 from voxpost_tools.simulation.scenes import Clip
+from voxpost_tools.studies.gsts.learners import SVM
 from voxpost_tools.tables import markdown_table
 from voxpost_tools.voice import speakers
 from voxpost_tools.voice.dataset import Voice
@@ -30,11 +29,10 @@ HISS = 1e-3
 def cross_corpus_table(home: Sequence[Voice], away: Sequence[Voice]) -> str:
     """`home` has one recording a speaker."""
     trained, tested = (np.array(parallel_map(_features, each, "voice")) for each in (home, away))
-    machine = make_pipeline(StandardScaler(), SVC(class_weight="balanced"))
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
     labels = speakers.labels(home)
-    at_home = cross_val_predict(machine, trained, labels, cv=folds, method="decision_function")
-    abroad = machine.fit(trained, labels).decision_function(tested)
+    at_home = cross_val_predict(SVM, trained, labels, cv=folds, method="decision_function")
+    abroad = clone(SVM).fit(trained, labels).decision_function(tested)
     shipped = Classifier()
     ungated = np.array([shipped.odds_of_features(vector).disorder for vector in tested])
     rows = [

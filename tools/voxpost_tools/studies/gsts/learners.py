@@ -2,27 +2,26 @@
 
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
+from sklearn import clone
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from voxpost.base.arrays import Flags, Floats
 from voxpost_tools.studies.gsts.baselines import IMAGE_FRAMES, MEL_BANDS
 
-TREES = 60
+SVM = make_pipeline(StandardScaler(), SVC(class_weight="balanced"))
+FOREST = RandomForestClassifier(60, min_samples_leaf=5, class_weight="balanced", random_state=0)
 CNN_EPOCHS = 12
 
 
 def svm(rows: Floats, labels: Flags, test: Floats) -> Flags:
-    mean, deviation = rows.mean(axis=0), rows.std(axis=0) + 1e-9
-    machine = SVC(class_weight="balanced").fit((rows - mean) / deviation, labels)
-    return np.asarray(machine.predict((test - mean) / deviation))
+    return np.asarray(clone(SVM).fit(rows, labels).predict(test))
 
 
 def forest(rows: Floats, labels: Flags, test: Floats) -> Flags:
-    trees = RandomForestClassifier(
-        TREES, min_samples_leaf=5, class_weight="balanced", random_state=0
-    )
-    return np.asarray(trees.fit(rows, labels).predict(test))
+    return np.asarray(clone(FOREST).fit(rows, labels).predict(test))
 
 
 def bayesian_network(rows: Floats, labels: Flags, test: Floats) -> Flags:
