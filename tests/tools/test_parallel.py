@@ -52,6 +52,13 @@ def test_an_evaluation_does_not_depend_on_the_workers(corpus, cluster, capsys):
     assert cluster.scheduler.n_tasks > 0
 
 
+def test_the_profiler_that_trips_litert_is_paused_for_the_job(cluster):
+    profilers = [worker.periodic_callbacks["profile"] for worker in cluster.workers.values()]
+    with workers(dask_address=cluster.scheduler_address):
+        assert not any(profiler.is_running() for profiler in profilers)
+    assert all(profiler.is_running() for profiler in profilers)
+
+
 @pytest.mark.parametrize("name", JOBS)
 def test_every_job_takes_both_options(name):
     import_module(f"{commands.__name__}.{name}").add_arguments(parser := ArgumentParser())

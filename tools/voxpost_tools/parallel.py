@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import joblib
 
@@ -25,9 +25,11 @@ def workers(jobs: int = -1, dask_address: str | None = None) -> Iterator[None]:
             from distributed import Client
 
             try:
-                stack.enter_context(Client(dask_address, timeout=CONNECT_TIMEOUT_S))
+                client = stack.enter_context(Client(dask_address, timeout=CONNECT_TIMEOUT_S))
             except OSError as error:
                 raise VoxpostError(f"no Dask scheduler answers at {dask_address}") from error
+            client.run(_set_profiling, False)
+            stack.callback(client.run, _set_profiling, True)
         stack.enter_context(joblib.parallel_config("dask" if dask_address else "loky", n_jobs=jobs))
         yield
 
@@ -42,3 +44,11 @@ def parallel_map(
     calls = (joblib.delayed(function)(task) for task in tasks)
     results: Iterator[Result] = joblib.Parallel(return_as="generator")(calls)
     return list(with_progress(results, len(tasks), unit))
+
+
+def _set_profiling(on: bool, dask_worker: Any) -> None:
+    """Dask's profiler briefly keeps a task's dead frames alive. LiteRT then finds a second
+    reference to its interpreter, and refuses to run.
+    """
+    if profiler := dask_worker.periodic_callbacks.get("profile"):
+        (profiler.start if on else profiler.stop)()
