@@ -8,16 +8,8 @@ example:
   voxpost-tools reproduce direction --figure study.png
 """
 
-from argparse import Namespace
-
 from voxpost_tools.commands import _shared as shared
-from voxpost_tools.studies import Findings
+from voxpost_tools.studies.direction.report import study
 
 add_arguments = shared.add_study_options
-
-
-@shared.study_command
-def run(args: Namespace) -> Findings:
-    from voxpost_tools.studies.direction.report import study  # TensorFlow takes seconds to load
-
-    return study(args.data, args.scale)
+run = shared.study_command(lambda args: study(args.data, args.scale))

@@ -12,16 +12,11 @@ from voxpost_tools.direction.examples import Table
 
 WARM_UP_SHARE = 0.03
 
+Loss = Callable[[dict[str, Any]], Any]
+
 
 def fit(
-    model: Any,
-    loss: Callable[[dict[str, Any]], Any],
-    table: Table,
-    *,
-    epochs: int,
-    batch: int,
-    rate: float,
-    weight_decay: float = 0.02,
+    model: Any, loss: Loss, table: Table, *, epochs: int, batch: int, rate: float, decay: float
 ) -> None:
     """AdamW, with a warm-up and a cosine decay. `loss` takes a batch of the table's rows."""
     rows = len(next(iter(table.values())))
@@ -30,7 +25,7 @@ def fit(
     schedule = keras.optimizers.schedules.CosineDecay(
         0.0, steps, warmup_target=rate, warmup_steps=1 + int(WARM_UP_SHARE * steps)
     )
-    optimiser = keras.optimizers.AdamW(schedule, weight_decay=weight_decay, global_clipnorm=2.0)
+    optimiser = keras.optimizers.AdamW(schedule, weight_decay=decay, global_clipnorm=2.0)
 
     @tf.function  # type: ignore[untyped-decorator]
     def step(columns: dict[str, Any]) -> Any:

@@ -38,7 +38,8 @@ class TrainableMask:
         self.model = keras.Model(cues, (out + keras.ops.sqrt(out * out + 1)) ** 2, name="mask")
 
     def fit(self, table: Table, epochs: int) -> None:
-        fit(self.model, partial(_loss, self.model), table, epochs=epochs, batch=16, rate=0.008)
+        loss = partial(_loss, self.model)
+        fit(self.model, loss, table, epochs=epochs, batch=16, rate=0.008, decay=0.02)
 
     def flattened(self) -> Floats:
         """As the kernel reads them."""

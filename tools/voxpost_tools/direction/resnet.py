@@ -58,7 +58,7 @@ def fit_resnet(
 ) -> None:
     """With `mirror`, half the batches are reflected, as any simulated room might be."""
     loss = partial(_loss, model, mirror / 2)
-    fit(model, loss, table, epochs=epochs, batch=128, rate=rate, weight_decay=0.1)
+    fit(model, loss, table, epochs=epochs, batch=128, rate=rate, decay=0.1)
 
 
 def resnet_to_int8(model: Any, table: Table) -> bytes:

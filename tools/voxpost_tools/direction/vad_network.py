@@ -41,7 +41,7 @@ class TrainableVad:
         self.model = keras.Model([hop, past], [log_odds, embedding], name="speech")
 
     def fit(self, table: Table, epochs: int) -> None:
-        fit(self.model, self._loss, table, epochs=epochs, batch=16, rate=0.004, weight_decay=0.1)
+        fit(self.model, self._loss, table, epochs=epochs, batch=16, rate=0.004, decay=0.1)
 
     def save(self, path: Path, table: Table, *, overwrite: bool) -> None:
         """As int8, calibrated on the table."""

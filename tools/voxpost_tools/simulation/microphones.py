@@ -17,10 +17,8 @@ COLOURING = Colouring(1.5, (-1.1, 1.1))
 def through_microphone(rng: Random, samples: Floats) -> Floats:
     """A smooth random response of a few dB, a low cut, and at times an early high cut."""
     low_hz, high_hz = log_uniform(rng, 15, 150), rng.uniform(7000, 9000)
-    return filtered(
-        samples,
-        lambda hz: COLOURING.response(rng, hz) * low_cut(hz, low_hz) * high_cut(hz, high_hz, 30),
-    )
+    samples = COLOURING.apply(rng, samples)
+    return filtered(samples, lambda hertz: low_cut(hertz, low_hz) * high_cut(hertz, high_hz, 30))
 
 
 def self_noise(rng: Random, shape: Any, level_db: float, dtype: Any = np.float32) -> Floats:

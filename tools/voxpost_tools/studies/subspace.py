@@ -26,7 +26,7 @@ from voxpost_tools.figures import panels
 from voxpost_tools.parallel import parallel_map
 from voxpost_tools.simulation.levels import amplitude, unit_rms
 from voxpost_tools.studies import Findings, claims_table
-from voxpost_tools.tables import markdown_table
+from voxpost_tools.tables import grid_table, markdown_table, pair
 
 HOP = 32
 NOISE_SNRS_DB = (0, 5, 10, 15)
@@ -100,9 +100,8 @@ def _denoise(task: tuple[Floats, float, Plan]) -> list[tuple[float, float]]:
 
 
 def _spectral_distance_db(truth: Floats, restored: Floats) -> float:
-    spectra = [
-        np.abs(np.fft.rfft(_frames(each, 256) * np.hanning(256))) ** 2 for each in (truth, restored)
-    ]
+    frames = np.array([_frames(truth, 256), _frames(restored, 256)])
+    spectra = np.abs(np.fft.rfft(frames * np.hanning(256))) ** 2
     first, second = (decibels(each + 1e-5 * spectra[0].max()) for each in spectra)
     return float(np.sqrt(np.mean((first - second) ** 2, axis=1)).mean())
 
@@ -117,17 +116,11 @@ def _patches(picture: Floats, stride: int) -> Floats:
 
 
 def _tables(costs: Mapping[str, Floats], denoised: Floats) -> list[str]:
-    learning = []
-    for kind, cost in costs.items():
-        seconds, rmse = "{:.2f} / {:.2f}".format(*cost[:, 0]), "{:.3f} / {:.3f}".format(*cost[:, 1])
-        learning.append([kind, FAST_METHODS[kind], seconds, rmse])
-    denoising = (
-        [ratio_db, *("{:.1f} / {:.1f}".format(*pair) for pair in scores.T)]
-        for ratio_db, scores in zip(NOISE_SNRS_DB, denoised, strict=True)
-    )
+    learning = ([k, FAST_METHODS[k], pair(c[:, 0], 2), pair(c[:, 1], 3)] for k, c in costs.items())
+    denoising = dict(zip(NOISE_SNRS_DB, denoised.swapaxes(1, 2), strict=True))
     cost_header = ["K-SVD / fast method", "fast method", "seconds", "RMSE at unit RMS"]
     snr_header = ["K-SVD / subspace, input SNR dB", "SNR dB", "log-spectral distance dB"]
-    return [markdown_table(cost_header, learning), markdown_table(snr_header, denoising)]
+    return [markdown_table(cost_header, learning), grid_table(snr_header, denoising, pair)]
 
 
 def _claims(costs: Mapping[str, Floats], denoised: Floats) -> list[tuple[str, str]]:

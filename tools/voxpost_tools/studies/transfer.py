@@ -20,11 +20,12 @@ from voxpost_tools.dictionaries.scores import frames_of
 from voxpost_tools.figures import panels
 from voxpost_tools.parallel import parallel_map
 from voxpost_tools.studies import Findings, claims_table
-from voxpost_tools.tables import markdown_table
+from voxpost_tools.tables import grid_table, pair
 
 COMPARED = ("tsrd", "ksvd", "odl-lasso")
 ALL_METHODS = (*COMPARED, "odl", "mod", "annealed", "dct", "gabor", "fourier")
 BATCHED_ROUNDS = {"odl": 4, "odl-lasso": 4, "annealed": 4}  # a round of these is only a batch
+CORPORA = ("speech/librispeech", "speech/emodb", "voice/svd")
 MOST_RECORDINGS = 100
 
 
@@ -63,16 +64,17 @@ def study(data: Path, scale: str) -> Findings:
     snrs = np.reshape(parallel_map(_score, trials, "dictionary"), (len(frames), len(COMPARED), 2))
     by_domain = dict(zip(frames, snrs, strict=True))
     by_method = _by_size(frames["corpus"][0], frames["corpus"][2], size)
-    claims = claims_table(_claims(by_domain, by_method, size))
-    report = [_transfer_table(by_domain), _size_table(by_method, size), claims]
+    report = [
+        grid_table(["SNR dB, trained inside / outside", *COMPARED], by_domain, pair),
+        grid_table(["SNR dB, by atoms", *map(str, size.atom_counts)], by_method, "{:.1f}".format),
+        claims_table(_claims(by_domain, by_method, size)),
+    ]
     return Findings(report, _figure(by_domain, by_method, size))
 
 
 def _domains(data: Path) -> dict[str, Sequence[list[Recording]]]:
     """Training recordings inside the domain, those outside it, and the test's."""
-    read, acted, voices = (
-        recordings(data, name) for name in ("speech/librispeech", "speech/emodb", "voice/svd")
-    )
+    read, acted, voices = (recordings(data, name) for name in CORPORA)
     long, (actors, other_actors) = _having(read, "role", "long"), _by_speaker(acted)
     own = [row for row in long if row.speaker == long[0].speaker]
     alike = [row for row in _having(long, "sex", own[0].columns["sex"]) if row not in own]
@@ -119,19 +121,6 @@ def _by_size(train: Floats, test: Floats, size: Size) -> dict[str, Floats]:
     trials = [Trial(method, plan, train, test) for method in ALL_METHODS for plan in plans]
     snrs = np.reshape(parallel_map(_score, trials, "dictionary"), (len(ALL_METHODS), -1))
     return dict(zip(ALL_METHODS, snrs, strict=True))
-
-
-def _transfer_table(by_domain: Mapping[str, Floats]) -> str:
-    rows = (
-        [name, *(f"{inside:.1f} / {outside:.1f}" for inside, outside in snrs)]
-        for name, snrs in by_domain.items()
-    )
-    return markdown_table(["SNR dB, trained inside / outside", *COMPARED], rows)
-
-
-def _size_table(by_method: Mapping[str, Floats], size: Size) -> str:
-    rows = ([name, *(f"{snr:.1f}" for snr in snrs)] for name, snrs in by_method.items())
-    return markdown_table(["SNR dB, by atoms", *map(str, size.atom_counts)], rows)
 
 
 def _claims(

@@ -35,12 +35,10 @@ class Outcomes:
 
     @classmethod
     def of(cls, voices: Sequence[Voice], results: Sequence[Sequence[Screening]]) -> "Outcomes":
-        return cls(
-            voices,
-            np.array([[result.verdict for result in row] for row in results]),
-            np.array([[result.cause for result in row] for row in results]),
-            np.array([[result.probability for result in row] for row in results], float),
-        )
+        def table(field: str) -> Array:
+            return np.array([[getattr(result, field) for result in row] for row in results])
+
+        return cls(voices, table("verdict"), table("cause"), table("probability").astype(float))
 
 
 def evaluate(model: Path | None, voices: Sequence[Voice], data: Path | None) -> Outcomes:

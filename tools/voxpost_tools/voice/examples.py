@@ -24,19 +24,16 @@ from voxpost_tools.simulation.scenes import Acoustics, Clip, in_room
 from voxpost_tools.voice.conditions import BOOTH, FAR, NEAR, training_noises, varied
 from voxpost_tools.voice.dataset import Voice
 
+#: How many variants of a voice each room gives. The last two train only the outputs on the room.
 ROOMS = {
-    "booth": BOOTH,
-    "near": NEAR,
-    "far": FAR,
-    "rough": Acoustics((-9, 2), (10, 25)),
-    "noisy": Acoustics((-4, 25), (-6, 6)),
-    "echoic": Acoustics((-15, -4), (20, 45), (1.6, 3.0)),
+    "booth": (2, BOOTH),
+    "near": (4, NEAR),
+    "far": (5, FAR),
+    "rough": (1, Acoustics((-9, 2), (10, 25))),
+    "noisy": (1, Acoustics((-4, 25), (-6, 6))),
+    "echoic": (1, Acoustics((-15, -4), (20, 45), (1.6, 3.0))),
 }
-#: The augmented copies of each voice. Noisy and echoic ones train only the room's two outputs.
-COUNTS = {
-    "clean": 1, "booth": 2, "near": 4, "far": 5, "rough": 1, "noisy": 1, "echoic": 1, "coded": 2
-}  # fmt: skip
-VARIANTS = np.repeat(list(COUNTS), list(COUNTS.values()))
+VARIANTS = np.r_[["clean"], np.repeat(list(ROOMS), [n for n, _ in ROOMS.values()]), 2 * ["coded"]]
 USABLE = ~np.isin(VARIANTS, ["noisy", "echoic"])
 COLOURED_SHARE = 0.6
 SPEED_SPREAD = 0.04
@@ -104,7 +101,7 @@ def _variant(rng: Random, vowel: Floats, name: str, noises: Sequence[Path]) -> C
         samples = vowel if name == "clean" else through_random_codec(rng, vowel)
         return Clip(samples, slice(0, min(len(vowel), len(samples))))
     vowel = varied(rng, vowel, 1 + rng.uniform(-SPEED_SPREAD, SPEED_SPREAD))
-    samples, span = in_room(rng, vowel, ROOMS[name], noises)
+    samples, span = in_room(rng, vowel, ROOMS[name][1], noises)
     is_coloured = rng.random() < COLOURED_SHARE
     return Clip(through_microphone(rng, samples) if is_coloured else samples, span)
 

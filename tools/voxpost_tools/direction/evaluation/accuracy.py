@@ -62,16 +62,11 @@ def plane_peaks_deg(planes: Planes, layout: Layout) -> dict[str, float]:
 
 
 def confidence_table(confidences: Floats, errors_deg: Floats) -> str:
-    groups = np.digitize(confidences, CONFIDENCE_EDGES[1:-1])
-    rows = [
-        (
-            f"{CONFIDENCE_EDGES[group]} to {CONFIDENCE_EDGES[group + 1]}",
-            len(errors := errors_deg[groups == group]),
-            f"{np.mean(errors <= CLOSE_DEG):.0%}",
-            f"{errors.mean():.1f}",
-        )
-        for group in np.unique(groups)
-    ]
+    groups, rows = np.digitize(confidences, CONFIDENCE_EDGES[1:-1]), []
+    for group in np.unique(groups):
+        errors, name = errors_deg[groups == group], "{} to {}".format(*CONFIDENCE_EDGES[group:])
+        close = np.mean(errors <= CLOSE_DEG)
+        rows.append((name, len(errors), f"{close:.0%}", f"{errors.mean():.1f}"))
     return markdown_table(("confidence", "count", "within 10 degrees", "mean error"), rows)
 
 

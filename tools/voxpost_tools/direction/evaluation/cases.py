@@ -19,7 +19,7 @@ from voxpost_tools.simulation.microphones import random_mismatch, self_noise, wi
 from voxpost_tools.simulation.rooms import reverberate
 
 LEAD_SAMPLES, TALK_SAMPLES = RATE, RATE // 2
-TALK = slice(LEAD_SAMPLES, LEAD_SAMPLES + TALK_SAMPLES)
+TALK, WHOLE = slice(LEAD_SAMPLES, LEAD_SAMPLES + TALK_SAMPLES), slice(None)
 LEVEL = 0.03
 MACHINES = 3
 LABELS_NAME, ARRAY_NAME = "truth.csv", "array.toml"
@@ -50,7 +50,7 @@ class Case(NamedTuple):
     talker: "Floats | None" = None
 
 
-#: A case that is yet to be made or read, which a worker does.
+#: Makes or reads a case when called, so that a worker can do that.
 LazyCase = Callable[[], Case]
 
 
@@ -75,18 +75,14 @@ def condition_folders(scenes: Path) -> list[Path]:
     return sorted(folders, key=lambda folder: order.index(folder.name))
 
 
-def recorded_cases(
-    folder: Path, count: int | None = None, microphones: slice = slice(None)
-) -> list[LazyCase]:
+def recorded_cases(folder: Path, count: int | None, microphones: slice = WHOLE) -> list[LazyCase]:
     files = list(labelled_files(folder).items())[:count]
     return [partial(_read, *file, microphones) for file in files]
 
 
-def simulated_cases(
-    setup: Setup, condition: str, count: int, span: slice = slice(None)
-) -> list[LazyCase]:
-    """`span` is the part of each case that is kept."""
-    return [partial(_simulate, setup, CONDITIONS[condition], seed, span) for seed in range(count)]
+def simulated_cases(setup: Setup, kind: str, count: int, span: slice = WHOLE) -> list[LazyCase]:
+    """`kind` names a condition. `span` is the part of each case that is kept."""
+    return [partial(_simulate, setup, CONDITIONS[kind], seed, span) for seed in range(count)]
 
 
 def _read(path: Path, azimuth_deg: float, microphones: slice) -> Case:

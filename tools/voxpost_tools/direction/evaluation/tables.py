@@ -13,16 +13,18 @@ from voxpost.base.errors import VoxpostError
 from voxpost.direction.network import CLOSE_DEG
 from voxpost_tools.direction.evaluation import accuracy, cases, gain, streams
 from voxpost_tools.direction.evaluation.accuracy import CONFIDENCE, OURS, our_errors
-from voxpost_tools.direction.evaluation.cases import CONDITIONS, LazyCase, simulated_cases
+from voxpost_tools.direction.evaluation.cases import CONDITIONS, WHOLE, LazyCase, simulated_cases
 from voxpost_tools.direction.evaluation.setups import Setup, measured_setup, simulated_setup
 from voxpost_tools.simulation.draws import Random, choose
 from voxpost_tools.simulation.noises import random_noise
 from voxpost_tools.simulation.sources import Sources, load_voice
-from voxpost_tools.tables import markdown_table
+from voxpost_tools.tables import grid_table, markdown_table, pair
 
 #: Four of the measured array's microphones. Seen from above they make a cross, as a HAT's do.
 FOUR_MICROPHONES = slice(4)
 PROMPT_S = 0.5
+
+Cell = Callable[[Floats, list[LazyCase]], str]
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,15 @@ class Request:
             raise VoxpostError("this part needs a folder of scenes: give --scenes")
         array = load_array(self.scenes / cases.ARRAY_NAME)
         return array.positions_m, cases.condition_folders(self.scenes)
+
+    def cells(
+        self, setups: dict[str, Setup], conditions: Iterable[str], cell: Cell, span: slice = WHOLE
+    ) -> dict[str, list[str]]:
+        """A row for each setup, with a cell for each condition."""
+        return {
+            name: [cell(s.positions_m, simulated_cases(s, c, self.count, span)) for c in conditions]
+            for name, s in setups.items()
+        }
 
 
 def ablation(request: Request) -> str:
@@ -62,15 +73,13 @@ def subset(request: Request) -> str:
 
 def boards(request: Request) -> str:
     """Each shipped geometry in simulated rooms, beside the best peer."""
-    rows, seen = [], set()
+    setups: dict[str, Setup] = {}
     for board in map(load_board, board_names()):
         positions_m = board.array.positions_m
-        if positions_m.tobytes() not in seen:
-            seen.add(positions_m.tobytes())
-            setup = simulated_setup(request.data, positions_m)
-            each = (simulated_cases(setup, condition, request.count) for condition in CONDITIONS)
-            rows.append([board.name, *(_beside_peer(positions_m, c) for c in each)])
-    return markdown_table(["Voxpost (best peer)", *CONDITIONS], rows)
+        if not any(np.array_equal(positions_m, each.positions_m) for each in setups.values()):
+            setups[board.name] = simulated_setup(request.data, positions_m)
+    rows = request.cells(setups, CONDITIONS, _beside_peer)
+    return grid_table(["Voxpost (best peer)", *CONDITIONS], rows)
 
 
 def noises(request: Request) -> str:
@@ -81,13 +90,12 @@ def noises(request: Request) -> str:
         "held out": measured_setup(request.data),
         "synthetic": measured_setup(request.data)._replace(noise=random_noise),
     }
-    rows = []
+    rows = request.cells(setups, ("noisy", "harsh"), _mean_error)
     for name, setup in setups.items():
-        means = _mean_errors(setup, ("noisy", "harsh"), request.count)
         located = f"{streams.machines_located(setup, request.count)} of {request.count}"
-        rows.append([name, *means, streams.machine_events(setup, 10), located])
+        rows[name] += [str(streams.machine_events(setup, 10)), located]
     alone = ("events in 10 minutes alone", f"{streams.CLIP_S} s clips located")
-    return markdown_table(("noises", "noisy, degrees", "harsh, degrees", *alone), rows)
+    return grid_table(("noises", "noisy, degrees", "harsh, degrees", *alone), rows)
 
 
 def abrupt(request: Request) -> str:
@@ -97,11 +105,9 @@ def abrupt(request: Request) -> str:
     def vowel(rng: Random, samples: int) -> Floats:
         return np.pad(load_voice(choose(rng, held_out.vowels()).path), (0, samples))[:samples]
 
-    rows = [
-        [name, *_mean_errors(setup, CONDITIONS, request.count, cases.TALK)]
-        for name, setup in (("talk", talk), ("a held vowel", talk._replace(speech=vowel)))
-    ]
-    return markdown_table(["mean error, degrees", *CONDITIONS], rows)
+    setups = {"talk": talk, "a held vowel": talk._replace(speech=vowel)}
+    rows = request.cells(setups, CONDITIONS, _mean_error, cases.TALK)
+    return grid_table(["mean error, degrees", *CONDITIONS], rows)
 
 
 def stream(request: Request) -> str:
@@ -131,24 +137,17 @@ def beam(request: Request) -> str:
         name: simulated_setup(request.data, load_board(name).array.positions_m)
         for name in ("respeaker-2mic-v1", "respeaker-4mic", "respeaker-6mic")
     } | {"measured room, 7 microphones": measured_setup(request.data)}
-    conditions, rows = ("hiss", "noisy", "harsh"), []
-    for name, setup in setups.items():
-        each = (simulated_cases(setup, condition, request.count) for condition in conditions)
-        gains = (gain.beam_gains_db(setup.positions_m, c) for c in each)
-        rows.append([name, *("{:.1f} / {:.1f}".format(*pair) for pair in gains)])
-    return markdown_table(("delay-and-sum / streaming beam, dB", *conditions), rows)
+    conditions = ("hiss", "noisy", "harsh")
+    rows = request.cells(setups, conditions, lambda *each: pair(gain.beam_gains_db(*each)))
+    return grid_table(("delay-and-sum / streaming beam, dB", *conditions), rows)
 
 
-def _mean_errors(
-    setup: Setup, conditions: Iterable[str], count: int, span: slice = slice(None)
-) -> list[str]:
-    each = (simulated_cases(setup, condition, count, span) for condition in conditions)
-    return [f"{our_errors(setup.positions_m, c)[OURS].mean():.1f}" for c in each]
+def _mean_error(positions_m: Floats, shared: list[LazyCase]) -> str:
+    return f"{our_errors(positions_m, shared)[OURS].mean():.1f}"
 
 
 def _beside_peer(positions_m: Floats, shared: list[LazyCase]) -> str:
-    ours = our_errors(positions_m, shared)[OURS].mean()
-    return f"{ours:.1f} ({accuracy.best_peer(positions_m, shared)[1]:.1f})"
+    return f"{_mean_error(positions_m, shared)} ({accuracy.best_peer(positions_m, shared)[1]:.1f})"
 
 
 PARTS: dict[str, Callable[[Request], str]] = {

@@ -7,14 +7,13 @@ from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
-import keras
 import numpy as np
 
 from voxpost.base.arrays import Floats
 from voxpost_tools.parallel import parallel_map
 from voxpost_tools.simulation.draws import Random
 from voxpost_tools.simulation.sources import Sources
-from voxpost_tools.studies.direction import baselines, networks, room
+from voxpost_tools.studies.direction import baselines, room
 
 METHODS = ("MUSIC", "LS-TDOA", "MLP", "ResNet")
 SECTOR_COUNTS, RHOS, ALPHAS = (1, 6, 10), (0.0, 0.5, 1.0), (0.0, 4.0)
@@ -61,7 +60,6 @@ class Samples:
 
 def measure_errors(data: Path, scale: Scale) -> Errors:
     errors: Errors = {}
-    keras.utils.set_random_seed(0)
     training_count = round(TRAINING_SHARE * scale.samples)
     for rho in RHOS:
         paper = room.paper_room(rho, scale.step_deg, scale.image_order)
@@ -89,6 +87,8 @@ def _predict(key: Key, train: Samples, test: Samples, scale: Scale) -> Floats:
         return test.music_deg
     if key.method == "LS-TDOA":
         return np.array([baselines.least_squares_tdoa(gcc) for gcc in unknown])
+    from voxpost_tools.studies.direction import networks  # the workers need no TensorFlow
+
     if key.method == "MLP":
         return networks.train_mlp(*known, scale.epochs)(unknown)
     size = scale.width, scale.units, scale.epochs

@@ -22,15 +22,10 @@ Predictor = Callable[[Floats], Floats]
 
 def train_classifier(gcc: Floats, angles_deg: Floats, sectors: int, epochs: int) -> Predictor:
     """An MLP that gives each sample's chances of lying in each of equal sectors."""
-    model = keras.Sequential(
-        [
-            keras.Input(gcc.shape[1:]),
-            layers.Rescaling(INPUT_GAIN),
-            layers.Flatten(),
-            *(layers.Dense(units, "relu") for units in (96, 64)),
-            layers.Dense(sectors, "softmax"),
-        ]
-    )
+    keras.utils.set_random_seed(0)
+    front = [keras.Input(gcc.shape[1:]), layers.Rescaling(INPUT_GAIN), layers.Flatten()]
+    hidden = [layers.Dense(units, "relu") for units in (96, 64)]
+    model = keras.Sequential([*front, *hidden, layers.Dense(sectors, "softmax")])
     share = (angles_deg - FIRST_DEG) / (LAST_DEG - FIRST_DEG)
     labels = np.minimum(share * sectors, sectors - 1).astype(int)
     model.compile(_optimiser(len(gcc), epochs), "sparse_categorical_crossentropy")
@@ -79,6 +74,8 @@ def train_sector_resnets(
 
 
 def _resnet(shape: tuple[int, ...], width: int, units: int) -> Any:
+    keras.utils.set_random_seed(0)
+
     def block(x: Any, filters: int, size: Any = 3, stride: int = 1, padding: str = "same") -> Any:
         x = layers.ReLU()(layers.BatchNormalization(momentum=0.8)(x))
         return layers.Conv2D(filters, size, stride, padding)(x)

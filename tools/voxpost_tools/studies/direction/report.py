@@ -11,7 +11,7 @@ from voxpost_tools.figures import panels
 from voxpost_tools.studies import Findings
 from voxpost_tools.studies.direction import experiments as grid
 from voxpost_tools.studies.direction.experiments import METHODS, SNRS_DB, Errors, Key, Scale
-from voxpost_tools.tables import markdown_table
+from voxpost_tools.tables import grid_table, markdown_table
 
 #: The imperfection sweep pools these SNRs, so that noise does not hide it.
 HIGH_SNRS = np.array(SNRS_DB) >= 10
@@ -47,11 +47,7 @@ def _report(errors: Errors, scale: Scale) -> list[str]:
         "(for rho, 10 dB and up).\nEach cell is the RMSE in degrees, then the median error."
     ]
     for name, values, methods in sweeps(errors):
-        rows = [
-            [method, *(f"{_rmse(cell):.2f} ({np.median(np.abs(cell)):.2f})" for cell in cells)]
-            for method, cells in methods.items()
-        ]
-        parts.append(markdown_table([name, *(f"{value:g}" for value in values)], rows))
+        parts.append(grid_table([name, *(f"{value:g}" for value in values)], methods, _cell))
     claims = [(claim, found, "yes" if holds else "no") for claim, found, holds in _claims(errors)]
     return [*parts, markdown_table(("claim", "measured RMSE", "holds"), claims)]
 
@@ -96,6 +92,10 @@ def _less(claim: str, first: float, second: float) -> tuple[str, str, bool]:
 
 def _no_more(claim: str, first: float, second: float) -> tuple[str, str, bool]:
     return claim, f"{first:.2f} against {second:.2f}", first <= second * (1 + NOTABLE)
+
+
+def _cell(errors_deg: Floats) -> str:
+    return f"{_rmse(errors_deg):.2f} ({np.median(np.abs(errors_deg)):.2f})"
 
 
 def _rmse(errors_deg: Floats) -> float:

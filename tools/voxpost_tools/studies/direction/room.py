@@ -57,7 +57,7 @@ def paper_room(rho: float, step_deg: float, order: int) -> dict[float, Floats]:
 
 
 def sources_m(angles_deg: Floats) -> Floats:
-    return CENTRE_M + DISTANCE_M * unit_vectors(angles_deg)  # type: ignore[no-any-return]
+    return np.asarray(CENTRE_M + DISTANCE_M * unit_vectors(angles_deg))
 
 
 def ideal_delays_s(angles_deg: Floats) -> Floats:
