@@ -2,12 +2,8 @@
 
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
-from voxpost_tools.simulation import noises, voices
-from voxpost_tools.simulation.distractors import DISTRACTORS, syllabic_swell
+from voxpost_tools.simulation import distractors, editing, filters, levels, noises, voices
 from voxpost_tools.simulation.draws import Random, choose, log_uniform
-from voxpost_tools.simulation.editing import at_speed, looped_excerpt
-from voxpost_tools.simulation.filters import with_more_bass
-from voxpost_tools.simulation.levels import unit_rms
 from voxpost_tools.simulation.sources import SPEEDS, Sources, load, load_voice
 
 DESCRIPTION = (
@@ -23,8 +19,8 @@ def random_voice(sources: Sources, rng: Random, samples: int) -> Floats:
     """Talk or a held vowel at unit RMS. It may be shorter than was asked."""
     voice = _plain_voice(sources, rng, samples)
     if rng.random() < SOFT_SHARE:
-        voice = with_more_bass(voice, rng.uniform(180, 500), 1 / rng.uniform(0.03, 0.3))
-    return unit_rms(voice)
+        voice = filters.with_more_bass(voice, rng.uniform(180, 500), 1 / rng.uniform(0.03, 0.3))
+    return levels.unit_rms(voice)
 
 
 def random_noise(sources: Sources, rng: Random, samples: int) -> Floats:
@@ -33,13 +29,13 @@ def random_noise(sources: Sources, rng: Random, samples: int) -> Floats:
     if kind < 0.3:
         return noises.random_noise(rng, samples)
     if kind < 0.5:
-        return unit_rms(choose(rng, DISTRACTORS)(rng, samples))
+        return levels.unit_rms(choose(rng, distractors.DISTRACTORS)(rng, samples))
     recording = load(choose(rng, list(sources.noises(with_speech=False).values())))
     speed = 1.0 if rng.random() < 0.3 else log_uniform(rng, 0.45, 1.5)
-    noise = looped_excerpt(rng, recording, samples, speed)
+    noise = editing.looped_excerpt(rng, recording, samples, speed)
     if rng.random() < 0.25:
-        noise = noise[:: rng.choice([-1, 1])] * syllabic_swell(rng, samples)
-    return unit_rms(noise)
+        noise = noise[:: rng.choice([-1, 1])] * distractors.syllabic_swell(rng, samples)
+    return levels.unit_rms(noise)
 
 
 def _plain_voice(sources: Sources, rng: Random, samples: int) -> Floats:
@@ -48,7 +44,7 @@ def _plain_voice(sources: Sources, rng: Random, samples: int) -> Floats:
         return sources.random_words(rng, samples, WIDE_SPEEDS if kind < 0.2 else SPEEDS)
     if kind < 0.92:
         vowel = load_voice(choose(rng, sources.vowels()).path)
-        return at_speed(vowel, rng.uniform(0.88, 1.15))[:samples]
+        return editing.at_speed(vowel, rng.uniform(0.88, 1.15))[:samples]
     if kind < 0.96:
         return voices.speech(rng, seconds, pitch_hz)
     return voices.rough_vowel(rng, seconds, pitch_hz, rng.lognormal(0.4, 0.8), rng.uniform(-35, -8))

@@ -8,10 +8,8 @@ from voxpost.audio.boards import load_board
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
 from voxpost.selftest.fixtures import FORMAT_VERSION, Fixture, Sound, Truth, write_fixture
-from voxpost_tools.simulation import noises, voices
+from voxpost_tools.simulation import levels, microphones, noises, voices
 from voxpost_tools.simulation.draws import Random
-from voxpost_tools.simulation.levels import amplitude
-from voxpost_tools.simulation.microphones import self_noise
 from voxpost_tools.simulation.rooms import Room, reverberate
 
 RT60_S = 0.4
@@ -51,13 +49,13 @@ def write_fixtures(folder: Path, *, overwrite: bool = False) -> None:
 def render(rng: Random, positions_m: Floats, sounds: tuple[Sound, ...]) -> Floats:
     """The sounds in one simulated room, until a second after the last voice."""
     end_s = max(sound.end_s + (sound.kind != "machine") for sound in sounds)
-    scene = self_noise(rng, (round(end_s * RATE), len(positions_m)), SELF_NOISE_DBFS)
+    scene = microphones.self_noise(rng, (round(end_s * RATE), len(positions_m)), SELF_NOISE_DBFS)
     room = Room(rng, positions_m, RT60_S)
     for sound in sounds:
         level_dbfs, distance_m = PLACEMENTS[sound.kind]
         wet = reverberate(_source(rng, sound), room.response(sound.azimuth_deg or 0, distance_m))
         rest = scene[round(sound.start_s * RATE) :]
-        rest[: len(wet)] += wet[: len(rest)] / wet.std() * amplitude(level_dbfs)
+        rest[: len(wet)] += wet[: len(rest)] / wet.std() * levels.amplitude(level_dbfs)
     return scene
 
 

@@ -12,13 +12,11 @@ from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
 from voxpost.direction.beam import delay_and_sum
 from voxpost.direction.geometry import unit_vectors
+from voxpost_tools.simulation import editing, microphones, sources
 from voxpost_tools.simulation.draws import Random, Range, choose
-from voxpost_tools.simulation.editing import excerpt
 from voxpost_tools.simulation.levels import amplitude, unit_rms
-from voxpost_tools.simulation.microphones import self_noise
 from voxpost_tools.simulation.noises import random_noise
 from voxpost_tools.simulation.rooms import DIRECT_SAMPLE, Room
-from voxpost_tools.simulation.sources import load
 
 SOUND_RMS = 0.05
 BEFORE_SAMPLES, AFTER_SAMPLES = RATE, RATE // 2
@@ -61,9 +59,9 @@ def mix(sound: Floats, response: Floats | None, noise: Floats, snr_db: float) ->
 def background(rng: Random, samples: int, noises: Sequence[Path]) -> Floats:
     """A recorded or synthetic noise with a microphone's own hiss in it, at unit RMS."""
     is_recorded = noises and rng.random() < 0.5
-    source = load(choose(rng, noises)) if is_recorded else choose(rng, _synthetic_noises())
-    noise = unit_rms(excerpt(rng, source, samples))
-    return unit_rms(noise + self_noise(rng, samples, rng.uniform(-35, 5)))
+    source = sources.load(choose(rng, noises)) if is_recorded else choose(rng, _synthetic_noises())
+    noise = unit_rms(editing.excerpt(rng, source, samples))
+    return unit_rms(noise + microphones.self_noise(rng, samples, rng.uniform(-35, 5)))
 
 
 def with_echo(rng: Random, sound: Floats, drr_db: Range, rt60_s: Range = (0.2, 0.8)) -> Floats:

@@ -4,11 +4,9 @@ from pathlib import Path
 
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
-from voxpost_tools.simulation import scenes
+from voxpost_tools.simulation import levels, rooms, scenes
 from voxpost_tools.simulation.draws import Random, choose
 from voxpost_tools.simulation.editing import at_speed, excerpt
-from voxpost_tools.simulation.levels import faded, unit_rms
-from voxpost_tools.simulation.rooms import CENTRE_MICROPHONE, measurements
 from voxpost_tools.simulation.scenes import Acoustics, Clip
 from voxpost_tools.simulation.sources import Sources, load, noise_files
 
@@ -32,13 +30,13 @@ def evaluation_noises(data: Path | None) -> list[Path]:
 
 def in_measured_room(rng: Random, voice: Floats, data: Path) -> Clip:
     """For evaluation alone: the centre microphone at 1.5 m, 20 dB above a held-out noise."""
-    place = choose(rng, [each for each in measurements(data) if each.distance_m == 1.5])
+    place = choose(rng, [each for each in rooms.measurements(data) if each.distance_m == 1.5])
     recording = load(Sources(data, held_out=True).noises()[MEASURED_ROOM_NOISE])
     noise = excerpt(rng, recording, scenes.BEFORE_SAMPLES + len(voice) + scenes.AFTER_SAMPLES)
-    return scenes.mix(voice, place.response[:, CENTRE_MICROPHONE], unit_rms(noise), 20)
+    return scenes.mix(voice, place.response[:, rooms.CENTRE_MICROPHONE], levels.unit_rms(noise), 20)
 
 
 def varied(rng: Random, voice: Floats, speed: float) -> Floats:
     """The voice played `speed` times as fast, starting and stopping more or less gently."""
     fades = (min(int(each**2 * RATE), len(voice) // 8) for each in rng.uniform(0, 0.35, 2))
-    return faded(at_speed(voice, speed), *fades)
+    return levels.faded(at_speed(voice, speed), *fades)

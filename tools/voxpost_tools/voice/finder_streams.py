@@ -8,12 +8,9 @@ import numpy as np
 
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
-from voxpost_tools.simulation import distractors, voices
+from voxpost_tools.simulation import distractors, filters, levels, microphones, voices
 from voxpost_tools.simulation.draws import Random, Source, choose, log_uniform
 from voxpost_tools.simulation.editing import excerpt, roughened
-from voxpost_tools.simulation.filters import with_more_bass
-from voxpost_tools.simulation.levels import unit_rms
-from voxpost_tools.simulation.microphones import through_microphone
 from voxpost_tools.simulation.noises import random_noise
 from voxpost_tools.simulation.scenes import SOUND_RMS, Acoustics, background, in_room
 from voxpost_tools.voice.conditions import BOOTH, FAR, NEAR, varied
@@ -40,12 +37,12 @@ def vowel_stream(rng: Random, voice: Floats, talk: Floats, noises: Sequence[Path
     if rng.random() < 0.1:  # the corpus has few voices this hoarse
         voice = roughened(rng, voice)
     if rng.random() < 0.2:  # a voice that is nearly all first harmonic must not pass for hum
-        voice = with_more_bass(voice, rng.uniform(200, 400), log_uniform(rng, 1, 10))
+        voice = filters.with_more_bass(voice, rng.uniform(200, 400), log_uniform(rng, 1, 10))
     if rng.random() < 0.2:
         voice = voice[: int(rng.uniform(0.36, 0.6) * RATE)]
     before = after = np.zeros(0, np.float32)
     if len(voice) > 0.8 * RATE and rng.random() < 0.3:
-        talk = unit_rms(talk) * voice.std() * rng.uniform(0.2, 1)
+        talk = levels.unit_rms(talk) * voice.std() * rng.uniform(0.2, 1)
         before = np.pad(excerpt(rng, talk, int(0.8 * RATE)), (0, int(rng.uniform(0, 0.3) * RATE)))
         after = np.pad(excerpt(rng, talk, int(0.4 * RATE)), (int(rng.uniform(0, 0.3) * RATE), 0))
     samples, start = _recorded(rng, np.concatenate([before, voice, after]), noises)
@@ -82,7 +79,7 @@ def _recorded(rng: Random, sound: Floats, noises: Sequence[Path]) -> tuple[Float
     """The samples, and where `sound` starts in them. Some begin at once, as a trimmed file does."""
     if rng.random() < UNTOUCHED_SHARE:
         start = int(rng.choice([0, int(rng.integers(RATE // 4))]))
-        return np.pad(SOUND_RMS * unit_rms(sound), (start, RATE // 3)), start
+        return np.pad(SOUND_RMS * levels.unit_rms(sound), (start, RATE // 3)), start
     samples, span = in_room(rng, sound, choose(rng, ROOMS), noises)
     skipped = span.start if rng.random() < 0.1 else int(rng.integers(span.start // 2))
-    return through_microphone(rng, samples[skipped:]), span.start - skipped
+    return microphones.through_microphone(rng, samples[skipped:]), span.start - skipped

@@ -16,10 +16,8 @@ from voxpost.pipeline.events import DirectionEvent
 from voxpost_tools.direction.evaluation.cases import LEVEL
 from voxpost_tools.direction.evaluation.setups import Setup
 from voxpost_tools.parallel import parallel_map
+from voxpost_tools.simulation import levels, microphones, rooms
 from voxpost_tools.simulation.draws import Random
-from voxpost_tools.simulation.levels import faded, unit_rms
-from voxpost_tools.simulation.microphones import self_noise
-from voxpost_tools.simulation.rooms import reverberate
 from voxpost_tools.simulation.sources import Sources, load_voice
 
 HISS_DB = -30
@@ -67,7 +65,7 @@ def _two_waits_s(setup: Setup, pause_s: float, seed: int) -> list[float]:
         words = setup.speech(rng, int(TURN_S * RATE))
         # An excerpt may open with a pause, which is not the stage's delay.
         words = words[np.argmax(np.abs(words) > words.std()) :]
-        talk = unit_rms(reverberate(faded(words), response), slice(len(words)))
+        talk = levels.unit_rms(rooms.reverberate(levels.faded(words), response), slice(len(words)))
         samples[int(start_s * RATE) :][: len(talk)] += talk
         turns.append((start_s, azimuth_deg))
         start_s += len(words) / RATE + pause_s
@@ -80,7 +78,7 @@ def _vowel_error_deg(setup: Setup, task: tuple[int, Path]) -> float:
     seed, vowel = task[0], load_voice(task[1])
     rng = np.random.default_rng([13, seed])
     response, azimuth_deg = setup.random_room(rng)()
-    samples = unit_rms(reverberate(vowel, response), slice(len(vowel)))
+    samples = levels.unit_rms(rooms.reverberate(vowel, response), slice(len(vowel)))
     samples = np.pad(samples, ((RATE, RATE // 2), (0, 0)))
     found = _events(setup, [_with_hiss(rng, samples) if seed % 2 else LEVEL * samples])
     return max((float(degrees_apart(at, azimuth_deg)) for _, at in found), default=np.inf)
@@ -92,12 +90,12 @@ def _is_machine_located(setup: Setup, seed: int) -> bool:
 
 def _machine(setup: Setup, seconds: int, seed: int) -> Floats:
     rng = np.random.default_rng([12, seed])
-    samples = reverberate(setup.noise(rng, seconds * RATE), setup.random_room(rng)()[0])
-    return _with_hiss(rng, unit_rms(samples[: seconds * RATE]) * rng.uniform(0.3, 2))
+    samples = rooms.reverberate(setup.noise(rng, seconds * RATE), setup.random_room(rng)()[0])
+    return _with_hiss(rng, levels.unit_rms(samples[: seconds * RATE]) * rng.uniform(0.3, 2))
 
 
 def _with_hiss(rng: Random, samples: Floats) -> Floats:
-    return (LEVEL * (samples + self_noise(rng, samples.shape, HISS_DB))).astype("f")
+    return (LEVEL * (samples + microphones.self_noise(rng, samples.shape, HISS_DB))).astype("f")
 
 
 def _wait_s(found: list[tuple[float, float]], start_s: float, azimuth_deg: float) -> float:
