@@ -59,8 +59,11 @@ def save_model(
         probes.PROBE_NAME: probes.pack_probe(inputs, network(*inputs)),
         **(attachments or {}),
     }
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content)  # undated, so that builds repeat
     with new_file(path, overwrite=overwrite) as draft:
-        draft.write_bytes(flatbuffer + _zipped(members))
+        draft.write_bytes(flatbuffer + packed.getvalue())
 
 
 def _convert(model: Any, calibration: list[dict[str, Floats]] | None) -> bytes:
@@ -76,11 +79,3 @@ def _convert(model: Any, calibration: list[dict[str, Floats]] | None) -> bytes:
     # Keras describes the scratch copy that it saves, and the converter warns of its own defaults.
     with redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
         return bytes(converter.convert())
-
-
-def _zipped(members: Mapping[str, bytes]) -> bytes:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name, content in members.items():
-            archive.writestr(zipfile.ZipInfo(name), content)  # undated, so that builds repeat
-    return packed.getvalue()

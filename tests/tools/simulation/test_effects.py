@@ -5,7 +5,7 @@ from voxpost.base.arrays import decibels
 from voxpost.base.timing import RATE
 from voxpost_tools.simulation import distractors, editing, filters, microphones, scenes
 from voxpost_tools.simulation.codecs import Codec
-from voxpost_tools.simulation.oscillators import harmonic_tone
+from voxpost_tools.simulation.noises import harmonic_tone
 
 
 def tone(hertz):

@@ -31,12 +31,12 @@ def test_a_wall_behind_the_array_echoes_first_to_the_nearer_microphone(rng):
 
 def test_a_scatterer_scatters_treble_after_the_way_round_by_it(rng):
     scatterer = Scatterer(np.array([-12 * SAMPLE_M, 0, 0]), SAMPLE_M, 0.5, 0)
-    heard = echoes(rng, 0, scatterers=[scatterer])
+    waves = echoes(rng, 0, scatterers=[scatterer])
     arrivals = DIRECT_SAMPLE + 12 + 1 + np.array([10, 14])
-    assert heard.argmax(axis=0).tolist() == arrivals.tolist()
-    before, after = (np.sum(heard[arrivals + step, [0, 1]] ** 2) for step in (-1, 1))
+    assert waves.argmax(axis=0).tolist() == arrivals.tolist()
+    before, after = (np.sum(waves[arrivals + step, [0, 1]] ** 2) for step in (-1, 1))
     assert after > 4 * before
-    sizes = np.abs(np.fft.rfft(heard, axis=0))
+    sizes = np.abs(np.fft.rfft(waves, axis=0))
     np.testing.assert_allclose(sizes[112], [0.5 / 10, 0.5 / 14], rtol=0.2)  # 7 kHz
     assert (sizes[4] < sizes[112] / 50).all()  # 250 Hz
 
@@ -70,8 +70,8 @@ def test_no_scatterer_is_behind_a_wall_or_under_a_table(rng):
 
 def test_a_mount_is_mostly_weaker_than_the_direct_sound(rng):
     mounts = (Mount(rng, random_array(rng)) for _ in range(200))
-    heard = (mount.echoes(2 * unit_vectors(rng.uniform(0, 360), 10)) for mount in mounts)
-    energies = [np.sum(each**2, axis=0).mean() for each in heard]
+    waves = (mount.echoes(2 * unit_vectors(rng.uniform(0, 360), 10)) for mount in mounts)
+    energies = [np.sum(each**2, axis=0).mean() for each in waves]
     assert max(energies) < 3
     assert 0.005 < np.median(energies) < 0.2
 

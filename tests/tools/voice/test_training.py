@@ -76,7 +76,8 @@ def test_no_speaker_is_on_both_sides_or_counts_twice(rng):
     assert speakers.speaker_weights(people).sum() == pytest.approx(
         len({(person.speaker, person.disordered) for person in people})
     )
-    weights, ill = speakers.training_weights(people)[::2], speakers.labels(people)[::2]
+    weights = speakers.balanced_weights(people, within_sex=True)[::2]
+    ill = speakers.labels(people)[::2]
     assert weights[ill].sum() == pytest.approx(weights[~ill].sum())
 
 

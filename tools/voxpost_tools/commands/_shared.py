@@ -2,7 +2,8 @@
 
 import os
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from voxpost.base.errors import VoxpostError
@@ -12,7 +13,7 @@ from voxpost_tools.figures import save_figure
 from voxpost_tools.parallel import workers
 from voxpost_tools.studies import Findings
 
-FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
+FIGURES = (".png", ".svg", ".pdf")
 
 
 def add_data_option(parser: ArgumentParser) -> None:
@@ -22,19 +23,29 @@ def add_data_option(parser: ArgumentParser) -> None:
 
 
 def add_job_options(parser: ArgumentParser) -> None:
-    """For a command whose `run` is wrapped in `on_workers`."""
+    """For a command whose `run` is a `job`."""
     add_data_option(parser)
     parser.add_argument("--jobs", type=int, default=-1, help="processes (default: one a core)")
     parser.add_argument("--dask", metavar="ADDRESS", help="run on the Dask scheduler there")
 
 
-def on_workers(run: Callable[[Namespace], None]) -> Callable[[Namespace], int]:
-    def run_on_workers(args: Namespace) -> int:
+def job(**least: int) -> Callable[[Callable[[Namespace], None]], Callable[[Namespace], int]]:
+    """Decorates a command's `run`: checks the `least` value of options and any model's `--out`,
+    then runs it on the workers.
+    """
+
+    def checked(run: Callable[[Namespace], None], args: Namespace) -> int:
+        for name, limit in least.items():
+            if getattr(args, name) < limit:
+                raise VoxpostError(f"{flag(name)} must be at least {limit}")
+        if "out" in args:
+            check_output(args.out, args, (".tflite",))
+            check_target(args.out.with_suffix(".md"), overwrite=args.force)
         with workers(args.jobs, args.dask):
             run(args)
         return 0
 
-    return run_on_workers
+    return lambda run: partial(checked, run)
 
 
 def add_training_options(parser: ArgumentParser) -> None:
@@ -56,9 +67,9 @@ def add_study_options(
 
 
 def study_command(study: Callable[[Namespace], Findings]) -> Callable[[Namespace], int]:
-    @on_workers
+    @job()
     def run(args: Namespace) -> None:
-        check_output(args.figure, FIGURE_SUFFIXES, args)
+        check_output(args.figure, args)
         findings = study(args)
         print(*findings.report, sep="\n\n", flush=True)
         if args.figure:
@@ -68,24 +79,13 @@ def study_command(study: Callable[[Namespace], Findings]) -> Callable[[Namespace
     return run
 
 
-def check_output(path: Path | None, suffixes: tuple[str, ...], args: Namespace) -> None:
+def check_output(path: Path | None, args: Namespace, suffixes: Sequence[str] = FIGURES) -> None:
     """Refuse, before a long job, an output that could not be written after it."""
     if path:
         if path.suffix not in suffixes or not path.parent.is_dir():
             endings = " or ".join(suffixes)
             raise VoxpostError(f"{path}: must end in {endings}, in a folder that exists")
         check_target(path, overwrite=args.force)
-
-
-def check_model_output(args: Namespace) -> None:
-    check_output(args.out, (".tflite",), args)
-    check_target(args.out.with_suffix(".md"), overwrite=args.force)
-
-
-def check_at_least(args: Namespace, **limits: int) -> None:
-    for name, least in limits.items():
-        if getattr(args, name) < least:
-            raise VoxpostError(f"{flag(name)} must be at least {least}")
 
 
 def corpora_if_present(args: Namespace) -> Path | None:

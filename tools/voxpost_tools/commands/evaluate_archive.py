@@ -30,9 +30,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     shared.add_job_options(parser)
 
 
-@shared.on_workers
+@shared.job(every=1)
 def run(args: Namespace) -> None:
-    shared.check_at_least(args, every=1)
     paths, rows = [row.path for row in recordings(args.data, args.corpus)[:: args.every]], []
     for kbps, name in product(args.kbps, CODECS):
         by_file = parallel_map(partial(_score, name, kbps), paths, "file")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from voxpost.sparse.denoiser import load_model, speech_atoms
 from voxpost_tools.commands import _shared as shared
-from voxpost_tools.denoising import ablation, peers, scores
+from voxpost_tools.denoising import peers, scores
 
 SETS = {"voicebank": scores.voicebank_pairs, "held-out": scores.held_out_pairs}
 
@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     shared.add_job_options(parser)
 
 
-@shared.on_workers
+@shared.job()
 def run(args: Namespace) -> None:
     models = [load_model(path) for path in args.models or [None]]
     methods: dict[str, scores.Method] = {}
@@ -31,8 +31,8 @@ def run(args: Namespace) -> None:
         methods |= {"untouched": lambda samples: samples}
         methods |= {"noisereduce": peers.noisereduce, "RNNoise": peers.rnnoise}
     if args.ablation:
-        methods["background alone"] = ablation.background_alone
+        methods["background alone"] = peers.background_alone
         atoms = speech_atoms(models[0])
-        methods["sparse codes alone"] = partial(ablation.sparse_codes_alone, atoms)
+        methods["sparse codes alone"] = partial(peers.sparse_codes_alone, atoms)
     methods |= {model.path.name: scores.denoiser(model.path) for model in models}
     print(scores.score_table(methods, SETS[args.on](args.data)))

@@ -26,7 +26,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     shared.add_job_options(parser)
 
 
-@shared.on_workers
+@shared.job(count=1)
 def run(args: Namespace) -> None:
-    shared.check_at_least(args, count=1)
     print(PARTS[args.part](Request(args.data, args.scenes, args.count)))

@@ -16,9 +16,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     shared.add_job_options(parser)
 
 
-@shared.on_workers
+@shared.job(count=1)
 def run(args: Namespace) -> None:
-    shared.check_at_least(args, count=1)
     paths = [recording.path for recording in corpus.recordings(args.data, "voice/svd")]
     paths = paths[:: max(len(paths) // args.count, 1)][: args.count]
     print(agreement.praat_table(paths), end="\n\n", flush=True)

@@ -23,9 +23,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     console.add_force_option(parser)
 
 
-@shared.on_workers
+@shared.job()
 def run(args: Namespace) -> None:
-    shared.check_output(args.plot, shared.FIGURE_SUFFIXES, args)
+    shared.check_output(args.plot, args)
     voices = load_voices(args.source)
     print(speakers.summary(voices), flush=True)
     outcomes = evaluation.evaluate(args.model, voices, shared.corpora_if_present(args))

@@ -26,10 +26,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     shared.add_training_options(parser)
 
 
-@shared.on_workers
+@shared.job(scenes=1, steps=1, seed=0)
 def run(args: Namespace) -> None:
-    shared.check_at_least(args, scenes=1, steps=1, seed=0)
-    shared.check_model_output(args)
     from voxpost_tools.denoising import training  # TensorFlow takes seconds to load
 
     sources, sparse = Sources(args.data), not args.without_sparse

@@ -26,10 +26,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     shared.add_training_options(parser)
 
 
-@shared.on_workers
+@shared.job(scenes=1, epochs=1)
 def run(args: Namespace) -> None:
-    shared.check_at_least(args, scenes=1, epochs=1)
-    shared.check_model_output(args)
     from voxpost_tools.direction.vad_network import TrainableVad, score  # loads TensorFlow
 
     table, network = vad_examples(Sources(args.data), args.scenes), TrainableVad()

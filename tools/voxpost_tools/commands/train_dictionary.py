@@ -47,7 +47,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     shared.add_training_options(parser)
 
 
-@shared.on_workers
+@shared.job()
 def run(args: Namespace) -> None:
     args.rounds = ROUNDS.get(args.method, Plan.rounds) if args.rounds is None else args.rounds
     _check(args)
@@ -68,7 +68,6 @@ def _check(args: Namespace) -> None:
     for name, (least, most, *_) in {**OPTIONS, "rounds": (1, 10**7)}.items():
         if not least <= getattr(args, name) <= most:
             raise VoxpostError(f"{flag(name)} must be from {least} to {most}")
-    shared.check_model_output(args)
 
 
 def _corpus_files(data: Path) -> list[Path]:

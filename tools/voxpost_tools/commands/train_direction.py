@@ -32,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     shared.add_training_options(parser)
 
 
-@shared.on_workers
+@shared.job(scenes=12, epochs=1)
 def run(args: Namespace) -> None:
     _check(args)
     from voxpost_tools.direction.training import Recipe, train_direction  # loads TensorFlow
@@ -59,9 +59,7 @@ def _card(args: Namespace, arrays: str) -> Card:
 
 
 def _check(args: Namespace) -> None:
-    shared.check_at_least(args, scenes=12, epochs=1)
     if args.rt60 is not None and not RT60_LIMITS_S[0] <= args.rt60 <= RT60_LIMITS_S[1]:
         raise VoxpostError("--rt60 must be from {} to {} seconds".format(*RT60_LIMITS_S))
     if args.recordings and not (args.board or args.array):
         raise VoxpostError("--recordings needs the array that made them: give --board or --array")
-    shared.check_model_output(args)

@@ -25,9 +25,8 @@ CARD = Card(
 add_arguments = shared.add_training_options
 
 
-@shared.on_workers
+@shared.job()
 def run(args: Namespace) -> None:
-    shared.check_model_output(args)
     fit(make_examples(args.data), args.out, overwrite=args.force)
     tables = vowel_table(args.out, args.data), false_vowel_table(args.out, args.data)
     CARD.write(args, "\n\n".join(["On held-out speakers:", *tables]), ["finder"])

@@ -28,11 +28,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     shared.add_training_options(parser)
 
 
-@shared.on_workers
+@shared.job()
 def run(args: Namespace) -> None:
-    shared.check_model_output(args)
-    plot = args.plot or args.out.with_suffix(".png")
-    shared.check_output(plot, shared.FIGURE_SUFFIXES, args)
+    shared.check_output(plot := args.plot or args.out.with_suffix(".png"), args)
     voices = load_voices(args.source) if args.source else training_voices(args.data)
     speakers.check_enough(voices)
     print(speakers.summary(voices), flush=True)

@@ -55,7 +55,7 @@ def example(pair: Floats, atoms: Floats) -> Floats:
     """From (clean, noisy): the features, then what the loss needs of each cell, which is the noisy
     magnitude, the clean magnitude, and the cosine of the phase between them.
     """
-    truth, mixed = map(spectra_of, pair)
+    truth, mixed = map(_spectra, pair)
     powers, clean_powers, features = cell_powers(mixed), cell_powers(truth), DenoiserFeatures(atoms)
     planes = [features.extract(hop) for hop in powers.reshape(-1, HOP_FRAMES, CELLS)]
     sizes = np.sqrt([powers, clean_powers])
@@ -78,14 +78,12 @@ def split_example(scenes: Floats) -> tuple[Floats, Floats]:
     return scenes[..., : len(PLANES)], scenes[..., len(PLANES) :]
 
 
-def spectra_of(samples: Floats) -> Complexes:
-    spectra = Stft()
-    hops = samples[: len(samples) - len(samples) % HOP_SAMPLES].reshape(-1, HOP_SAMPLES)
-    return np.concatenate([spectra.analyse(hop) for hop in hops])
+def _spectra(samples: Floats) -> Complexes:
+    return np.concatenate(list(map(Stft().analyse, samples.reshape(SCENE_HOPS, HOP_SAMPLES))))
 
 
 def _magnitudes(sources: Sources, rng: Random) -> Floats:
-    return magnitudes(cell_powers(spectra_of(random_speech(rng, sources, SCENE_SAMPLES))))
+    return magnitudes(cell_powers(_spectra(random_speech(rng, sources, SCENE_SAMPLES))))
 
 
 def _simulate_some(sources: Sources, atoms: Floats, task: Sequence[int]) -> list[Floats]:

@@ -3,6 +3,7 @@
 import ctypes
 import io
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +13,16 @@ from voxpost.audio.files import read_mono
 from voxpost.audio.opus import open_speech_archive
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
+from voxpost.kernels.background import BackgroundTracker
 from voxpost.sparse.codec.decoder import Decoder
 from voxpost.sparse.codec.encoder import Encoder, Target
+from voxpost.sparse.denoiser.separation import Separator, magnitudes
+from voxpost.sparse.denoiser.spectra import CELLS, Stft, cell_powers
 
 RNNOISE_DELAY_FRAMES = 2
 FULL_SCALE = 32767
+LEAST_GAIN = 0.1
+SILENCE = 1e-20
 
 
 def rnnoise(samples: Floats) -> Floats:
@@ -41,6 +47,23 @@ def noisereduce(samples: Floats) -> Floats:
     return np.asarray(reduce_noise(samples, RATE, stationary=True, prop_decrease=0.8))
 
 
+def background_alone(samples: Floats) -> Floats:
+    """An ablation, as the next is: Wiener gains from the denoiser's features, with no network."""
+    tracker = BackgroundTracker(CELLS)
+    return _filtered(samples, lambda powers: 1 - tracker.track(powers) / powers)
+
+
+def sparse_codes_alone(speech_atoms: Floats, samples: Floats) -> Floats:
+    tracker, separator = BackgroundTracker(CELLS), Separator(speech_atoms)
+
+    def gains(powers: Floats) -> Floats:
+        noisy, steady = magnitudes(powers), magnitudes(tracker.track(powers))
+        speech, _ = separator.split(noisy, steady[-1])
+        return np.asarray(1 / (1 + (steady / (speech + 1e-3 * steady)) ** 4))
+
+    return _filtered(samples, gains)
+
+
 def through_opus(samples: Floats, kbps: float) -> tuple[Floats, int]:
     """What comes back, and the file's bytes."""
     with tempfile.TemporaryDirectory() as folder:
@@ -53,3 +76,13 @@ def through_opus(samples: Floats, kbps: float) -> tuple[Floats, int]:
 def through_sparse_codes(samples: Floats, kbps: float) -> tuple[Floats, int]:
     packed = b"".join(Encoder(RATE, Target(kbps)).encode([samples]))
     return np.concatenate(list(Decoder(io.BytesIO(packed)).blocks())), len(packed)
+
+
+def _filtered(samples: Floats, gains_of: Callable[[Floats], Floats]) -> Floats:
+    spectra, hops = Stft(), []
+    padding = spectra.hop_samples + -len(samples) % spectra.hop_samples
+    for hop in np.pad(samples, (0, padding)).reshape(-1, spectra.hop_samples):
+        frames = spectra.analyse(hop)
+        gains = gains_of(cell_powers(frames) + SILENCE)
+        hops.append(spectra.synthesise(frames, np.maximum(gains, LEAST_GAIN)))
+    return np.concatenate(hops)[spectra.step :][: len(samples)]

@@ -1,9 +1,8 @@
 """Plays simulated scenes to the runtime's front end, and keeps what it makes of them."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -30,8 +29,7 @@ ABRUPT_SHARE, SHORT_SHARE = 0.2, 0.15
 STEP = 1 / 63
 
 
-@dataclass(frozen=True)
-class SceneOptions:
+class SceneOptions(NamedTuple):
     """With no positions, each room has another random array."""
 
     sources: Sources

@@ -14,7 +14,7 @@ from voxpost.direction.spectra import BANDS_HZ, Spectra
 from voxpost.kernels import spatial
 from voxpost.kernels.spatial import MASK_SIZE, STEERED
 from voxpost_tools.direction import examples
-from voxpost_tools.direction.examples import SCENES_PER_ROOM, SceneOptions, Table, as_steps
+from voxpost_tools.direction.examples import SCENES_PER_ROOM, Table, as_steps
 from voxpost_tools.simulation.array_scenes import ArrayRoom, Place
 from voxpost_tools.simulation.sources import Sources
 
@@ -38,11 +38,7 @@ class RecordingFrontEnd(FrontEnd):
         self.window.append((bins.cues.copy(), bins.whitened.copy(), bins.phases.copy()))
 
 
-def mask_examples(options: SceneOptions, scenes: int) -> Table:
-    return examples.simulate(_rows, options, scenes, seed=1)
-
-
-def _rows(room: ArrayRoom, sources: Sources) -> list[Table]:
+def mask_rows(room: ArrayRoom, sources: Sources) -> list[Table]:
     layout, untrained = room.layout, MaskNetwork(np.zeros(MASK_SIZE, "f"), ECHO_SHARE)
     steering = Steering(layout)
     rows: list[Table] = []

@@ -13,9 +13,9 @@ from voxpost.base.arrays import Floats
 from voxpost.direction.frontend import MaskNetwork
 from voxpost.kernels import spatial
 from voxpost.kernels.spatial import BANDS, FRAMES, MASK_LAYERS, STEERED
-from voxpost_tools.direction.examples import STEP, SceneOptions, Table
+from voxpost_tools.direction.examples import STEP, SceneOptions, Table, simulate
 from voxpost_tools.direction.fitting import fit
-from voxpost_tools.direction.mask_examples import ECHO_SHARE, TURNS_DEG, mask_examples
+from voxpost_tools.direction.mask_examples import ECHO_SHARE, TURNS_DEG, mask_rows
 
 #: A candidate's credit is mostly for being precise, and a little for being roughly right.
 #: Each pair is a share of the credit, and the degrees over which it decays.
@@ -65,7 +65,7 @@ class TrainableMask:
 
 
 def train_mask_network(options: SceneOptions, scenes: int, epochs: int) -> MaskNetwork:
-    table, network = mask_examples(options, scenes), TrainableMask()
+    table, network = simulate(mask_rows, options, scenes, seed=1), TrainableMask()
     network.fit(table, epochs)
     return MaskNetwork(network.flattened(), ECHO_SHARE)
 

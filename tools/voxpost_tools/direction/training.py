@@ -1,9 +1,9 @@
 """Builds the direction model: the mask network, then the ResNet on its planes, scored and saved."""
 
-from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,8 +35,7 @@ TUNING_RATE = 0.001
 FULL_CIRCLE, HALF_CIRCLE = Layout(np.eye(3)), Layout(np.array([[0.0, 0, 0], [0.1, 0, 0]]))
 
 
-@dataclass(frozen=True)
-class Recipe:
+class Recipe(NamedTuple):
     """With a `board`, the model is for that array alone, and may learn from its `recordings`."""
 
     data: Path
@@ -63,7 +62,7 @@ def train_direction(recipe: Recipe, out: Path, *, overwrite: bool) -> str:
     table = examples.resnet_examples(options, mask_network, recipe.scenes)
     model = resnet.build_resnet()
     resnet.fit_resnet(model, table, recipe.epochs)
-    held_out = replace(options, sources=Sources(recipe.data, held_out=True))
+    held_out = options._replace(sources=Sources(recipe.data, held_out=True))
     count = int(VALIDATION_SHARE * recipe.scenes) + 1
     scored = {"simulated, held out": examples.resnet_examples(held_out, mask_network, count)}
     if recorded:

@@ -7,8 +7,7 @@ from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
 from voxpost_tools.simulation.draws import Random, Source, log_uniform
 from voxpost_tools.simulation.levels import swell, unit_rms
-from voxpost_tools.simulation.noises import MAINS_HZ, coloured
-from voxpost_tools.simulation.oscillators import harmonic_tone, phase_rad
+from voxpost_tools.simulation.noises import MAINS_HZ, coloured, harmonic_tone, phase_rad
 
 
 def syllabic_swell(rng: Random, samples: int) -> Floats:
@@ -40,7 +39,7 @@ def buzz(rng: Random, samples: int) -> Floats:
 
 
 def spinning_up(rng: Random, samples: int) -> Floats:
-    """A motor that gathers or loses speed, or holds it, heard through its housing."""
+    """A motor that gathers or loses speed, or holds it, with the rush of its fan."""
     settle = np.exp(-np.arange(samples) / RATE / rng.uniform(0.3, 3))
     pitch_hz = log_uniform(rng, 35, 500) * (1 + rng.choice([-0.7, 0, 0, 0.7]) * settle)
     orders = np.arange(1, rng.integers(2, 25) + 1)

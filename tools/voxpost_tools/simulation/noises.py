@@ -1,17 +1,17 @@
-"""Synthetic machine noises, each at unit RMS and different for every seed."""
+"""Synthetic machine noises, each at unit RMS and different for every seed, and their tones."""
 
 import numpy as np
 from scipy import signal
 
-from voxpost.base.arrays import Floats
+from voxpost.base.arrays import Array, Floats, Integers
 from voxpost.base.timing import RATE
 from voxpost_tools.simulation.draws import Random, Source, choose, log_uniform
 from voxpost_tools.simulation.levels import swell, unit_rms
-from voxpost_tools.simulation.oscillators import phase_rad
 
 MAINS_HZ = (50, 60, 100, 120)
 #: The depths in dB and the rates in Hz at which traffic or wind swells.
 SLOW_SWELL = (1, 8), (0.3, 9)
+TABLE_SAMPLES = 8192
 
 
 def coloured(rng: Random, samples: int) -> Floats:
@@ -86,6 +86,18 @@ NOISES: dict[str, Source] = {
 
 def random_noise(rng: Random, samples: int) -> Floats:
     return choose(rng, list(NOISES.values()))(rng, samples)
+
+
+def phase_rad(pitch_hz: Floats) -> Floats:
+    return np.asarray(2 * np.pi * (np.cumsum(pitch_hz / RATE) % 1), np.float32)
+
+
+def harmonic_tone(pitch_hz: Floats, orders: Integers, gains: Array) -> Floats:
+    """At unit RMS, without the harmonics that would alias. A complex gain sets a phase."""
+    spectrum = np.zeros(TABLE_SAMPLES // 2 + 1, complex)
+    spectrum[orders] = -1j * gains * (orders * pitch_hz.max() < RATE / 2)
+    cycle, table_rad = np.fft.irfft(spectrum), np.linspace(0, 2 * np.pi, TABLE_SAMPLES + 1)
+    return unit_rms(np.interp(phase_rad(pitch_hz), table_rad, np.r_[cycle, cycle[0]]))
 
 
 def _harmonics(rng: Random, pitch_hz: Floats, most: int) -> Floats:

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 import soundfile
-from numpy.typing import NDArray
 from scipy import fft, signal
 
 from voxpost.audio.geometry import SPEED_OF_SOUND_M_S
@@ -21,8 +20,6 @@ from voxpost.base.timing import RATE
 from voxpost.direction.geometry import diffuse_coherence, unit_vectors
 from voxpost_tools.corpus import recordings
 from voxpost_tools.simulation.draws import Random
-
-Response = NDArray[np.float32]
 
 #: The direct sound reaches the array's centre at this sample of every response.
 DIRECT_SAMPLE = 64
@@ -48,6 +45,7 @@ class Room:
         self._positions_m = np.asarray(positions_m, float) - np.mean(positions_m, axis=0)
         self.rt60_s = rt60_s
         self._size_m = rng.uniform([3, 3, 2.4], [10, 7, 3.5])
+        self._absorption_m2 = float(SABINE_S_PER_M * self._size_m.prod() / rt60_s)
         self._array_m = self._size_m * rng.uniform([0.12, 0.12, 0.25], [0.88, 0.88, 0.55])
         self._turn = _turn_about_z(rng.uniform(0, 2 * np.pi))
         self._treble_rt60_s = rt60_s * rng.uniform(0.5, 1)
@@ -61,7 +59,7 @@ class Room:
         distance_m: float = 1.5,
         elevation_deg: float = 0.0,
         drr_db: float | None = None,
-    ) -> Response:
+    ) -> Floats:
         """The (taps, microphones) response to one source; its direct sound has unit gain.
 
         Without `drr_db`, the ratio follows from the distance, the room and a talker's directivity.
@@ -82,7 +80,8 @@ class Room:
         inside = np.where(IMAGE_ORDERS % 2, size - (source - low), source - low)
         images = low + IMAGE_ORDERS * size + inside
         late_s = (np.linalg.norm(images, axis=1) - np.linalg.norm(source)) / SPEED_OF_SOUND_M_S
-        reflection = np.exp(-self._absorption_m2() / self._surface_m2() / 2)
+        surface_m2 = float(2 * self._size_m @ np.roll(self._size_m, 1))
+        reflection = np.exp(-self._absorption_m2 / surface_m2 / 2)
         gains = reflection ** np.abs(IMAGE_ORDERS).sum(axis=1) * np.exp(-late_s / MIXING_TIME_S / 2)
         return images @ self._turn.T, gains * self._rng.uniform(0.5, 1.2, len(gains))
 
@@ -111,7 +110,7 @@ class Room:
             fft.irfft(spectra * share, self._taps) * 10 ** (-3 * time_s / rt60_s)
             for share, rt60_s in ((1 - treble, self.rt60_s), (treble, self._treble_rt60_s))
         ) * np.sqrt(1 - np.exp(-((time_s / MIXING_TIME_S) ** 2)))
-        energy = 0.6 * 16 * np.pi * distance_m**2 / self._absorption_m2()
+        energy = 0.6 * 16 * np.pi * distance_m**2 / self._absorption_m2
         return np.asarray(tail * np.sqrt(energy * count / np.sum(tail**2)))
 
     def _dulled(self, echo: Floats) -> Floats:
@@ -119,12 +118,6 @@ class Room:
         pole = self._rng.uniform(0, 0.55)
         gain = self._rng.uniform(0.6, 1) * (1 - pole)
         return np.asarray(signal.lfilter([gain], [1, -pole], echo))
-
-    def _absorption_m2(self) -> float:
-        return float(SABINE_S_PER_M * self._size_m.prod() / self.rt60_s)
-
-    def _surface_m2(self) -> float:
-        return float(2 * self._size_m @ np.roll(self._size_m, 1))
 
 
 class Measurement(NamedTuple):
@@ -150,7 +143,7 @@ def measured_positions_m(data: Path) -> Floats:
     return np.array(json.loads((data / MEASURED_CORPUS / "array.json").read_text())["mics_xyz_m"])
 
 
-def reverberate(samples: Floats, response: Response) -> Response:
+def reverberate(samples: Floats, response: Floats) -> Floats:
     """Mono `samples` at the array, tail included: (samples, microphones)."""
     wet = signal.fftconvolve(np.asarray(samples, np.float32)[:, None], response, axes=0)
     return np.ascontiguousarray(wet, dtype=np.float32)
@@ -161,7 +154,7 @@ def _turn_about_z(angle_rad: float) -> Floats:
     return np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]])
 
 
-def _diffuse_mixing(positions_m: Floats) -> Response:
+def _diffuse_mixing(positions_m: Floats) -> Floats:
     """For each block of frequencies, the square root of a diffuse field's coherence matrix."""
     centres_hz = (np.arange(COHERENCE_BLOCKS) + 0.5) * RATE / 2 / COHERENCE_BLOCKS
     values, vectors = np.linalg.eigh(diffuse_coherence(positions_m, centres_hz))

@@ -75,7 +75,7 @@ def _response(rng: Random, drrs_db: Range, rt60_s: Range, beam_share: float) -> 
     positions_m = rng.uniform(0.03, 0.05) * unit_vectors(360 * np.arange(count) / count)
     azimuth_deg, drr_db = rng.uniform(0, 360), rng.uniform(*drrs_db)
     room = Room(rng, positions_m, rng.uniform(*rt60_s))
-    response: Floats = room.response(azimuth_deg, min(amplitude(-drr_db), 2.0), drr_db=drr_db)
+    response = room.response(azimuth_deg, min(amplitude(-drr_db), 2.0), drr_db=drr_db)
     if count > 1:
         response = delay_and_sum(response, positions_m, azimuth_deg + rng.normal(0, 5))[:, None]
     return response[DIRECT_SAMPLE // 2 :, 0]

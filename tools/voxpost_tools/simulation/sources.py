@@ -62,11 +62,6 @@ class Sources:
         return unit_rms(at_speed(words, speed)[:samples])
 
 
-def noise_files(data: Path) -> dict[str, Path]:
-    """For evaluations: every recorded noise by its kind, held out or not."""
-    return {row.columns["kind"]: row.path for row in recordings(data, *NOISE_CORPORA)}
-
-
 @lru_cache(CACHED_FILES)
 def load(path: Path) -> Floats:
     """At unit RMS. The array is shared, so do not change it."""

@@ -7,7 +7,7 @@ from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
 from voxpost_tools.simulation.draws import Random
 from voxpost_tools.simulation.levels import unit_rms
-from voxpost_tools.simulation.oscillators import harmonic_tone
+from voxpost_tools.simulation.noises import harmonic_tone
 
 OVERSAMPLING = 4  # so that pulses fall between samples, as real ones do
 FIRST_FORMANTS_HZ = {

@@ -4,10 +4,9 @@ The people tested are never among those trained on.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from skimage import metrics
@@ -26,6 +25,7 @@ from voxpost_tools.studies import Findings, claims_table
 from voxpost_tools.tables import markdown_table
 
 Factors = Mapping[str, Any]
+Scorer = Callable[[Factors], Sequence[float]]
 Sweep = dict[str, dict[float, Sequence[float]]]  # factor, value, scores
 
 FACE_FACTORS = {
@@ -42,13 +42,18 @@ SPEECH_FACTORS = {
     "hop": (32, 128, 256, 1024),
 }
 SPEECH_BASE = {"minutes": 4, "frame": 256, "atoms": 512, "hop": 128}
+CLAIMS = {
+    "images": "500 images are enough",
+    "patch": "Patch 4 is best (3 scored higher, and was set aside)",
+    "atoms": "512 atoms are enough",
+    "stride": "Stride 2 is best",
+}
 TESTED_PEOPLE = 10
 PIXEL_PENALTY = 0.05  # of the LASSO that rebuilds a face, whose pixels run from 0 to 1
 SAMPLES_PER_ATOM = 16  # every frame length gets the same number of atoms a second
 
 
-@dataclass(frozen=True)
-class Size:
+class Size(NamedTuple):
     batches: int
     test_faces: int
     test_s: int
@@ -65,21 +70,18 @@ SIZES = {
 def study(data: Path, scale: str) -> Findings:
     size = SIZES[scale]
     faces = _sweep(partial(_score_faces, *_faces(data, size), size), FACE_FACTORS, FACE_BASE, size)
-    speech = _sweep(
-        partial(_score_speech, *_speech(data, size), size), SPEECH_FACTORS, SPEECH_BASE, size
-    )
+    score_speech = partial(_score_speech, *_speech(data, size), size)
+    speech = _sweep(score_speech, SPEECH_FACTORS, SPEECH_BASE, size)
     tables = [
         _table(faces, "faces", "PSNR dB / SSIM", "{:.1f} / {:.3f}"),
         _table(speech, "speech", "SNR dB", "{:.1f}"),
+        claims_table((claim, _verdict(faces[name])) for name, claim in CLAIMS.items()),
     ]
-    return Findings([*tables, claims_table(_claims(faces))], _figure(faces, speech))
+    return Findings(tables, _figure(faces, speech))
 
 
 def _sweep(
-    score: Callable[[Factors], Sequence[float]],
-    factors: Mapping[str, Sequence[float]],
-    base: Factors,
-    size: Size,
+    score: Scorer, factors: Mapping[str, Sequence[float]], base: Factors, size: Size
 ) -> Sweep:
     points = [(name, value) for name, values in factors.items() for value in values[size.values]]
     scores = parallel_map(score, [{**base, name: value} for name, value in points], "dictionary")
@@ -141,16 +143,6 @@ def _table(sweep: Sweep, subject: str, measure: str, style: str) -> str:
         for name, curve in sweep.items()
     )
     return markdown_table([subject, f"value: {measure}"], rows)
-
-
-def _claims(faces: Sweep) -> list[tuple[str, str]]:
-    claims = {
-        "images": "500 images are enough",
-        "patch": "Patch 4 is best (3 scored higher, and was set aside)",
-        "atoms": "512 atoms are enough",
-        "stride": "Stride 2 is best",
-    }
-    return [(claim, _verdict(faces[name])) for name, claim in claims.items()]
 
 
 def _verdict(curve: Mapping[float, Sequence[float]]) -> str:

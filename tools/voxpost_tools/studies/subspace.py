@@ -5,10 +5,9 @@ As in the paper, each dictionary is learned on the one signal that it then codes
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from skimage import data as pictures
@@ -34,8 +33,7 @@ NOISE_MARGIN = 1.15  # coding stops at this many times the noise's RMS
 FAST_METHODS = {"vowels": "subspace", "words": "joined", "textures": "subspace"}
 
 
-@dataclass(frozen=True)
-class Size:
+class Size(NamedTuple):
     signals: int
     rounds: int
     shrink: int = 1  # divides the number of atoms

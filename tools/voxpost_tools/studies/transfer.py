@@ -5,10 +5,10 @@ in its domain and one trained outside it.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,8 +29,7 @@ CORPORA = ("speech/librispeech", "speech/emodb", "voice/svd")
 MOST_RECORDINGS = 100
 
 
-@dataclass(frozen=True)
-class Size:
+class Size(NamedTuple):
     training_frames: int
     test_frames: int
     plan: Plan
@@ -44,19 +43,11 @@ SIZES = {
 }
 
 
-@dataclass(frozen=True)
-class Trial:
-    method: str
-    plan: Plan
-    train: Floats
-    test: Floats
-
-
 def study(data: Path, scale: str) -> Findings:
     size = SIZES[scale]
     frames = {name: _frames(parts, size) for name, parts in _domains(data).items()}
     trials = [
-        Trial(method, size.plan, train, test)
+        (method, size.plan, train, test)
         for inside, outside, test in frames.values()
         for method in COMPARED
         for train in (inside, outside)
@@ -110,15 +101,16 @@ def _frames(parts: Sequence[list[Recording]], size: Size) -> list[Floats]:
     return [inside[:count], outside[:count], test[: size.test_frames]]
 
 
-def _score(trial: Trial) -> float:
-    plan = replace(trial.plan, rounds=trial.plan.rounds * BATCHED_ROUNDS.get(trial.method, 1))
-    return mean_snr_db(learn(trial.method, trial.train, plan), trial.test, plan.sparsity)
+def _score(trial: tuple[str, Plan, Floats, Floats]) -> float:
+    method, plan, train, test = trial
+    plan = replace(plan, rounds=plan.rounds * BATCHED_ROUNDS.get(method, 1))
+    return mean_snr_db(learn(method, train, plan), test, plan.sparsity)
 
 
 def _by_size(train: Floats, test: Floats, size: Size) -> dict[str, Floats]:
     # The paper's rule: one atom in fifty.
     plans = [replace(size.plan, atoms=n, sparsity=-(-n // 50)) for n in size.atom_counts]
-    trials = [Trial(method, plan, train, test) for method in ALL_METHODS for plan in plans]
+    trials = [(method, plan, train, test) for method in ALL_METHODS for plan in plans]
     snrs = np.reshape(parallel_map(_score, trials, "dictionary"), (len(ALL_METHODS), -1))
     return dict(zip(ALL_METHODS, snrs, strict=True))
 

@@ -92,7 +92,8 @@ def _voice(row: dict[str, str], folder: Path) -> Voice:
     path = folder / row["file"].replace("\\", "/")
     if not path.is_file():
         raise VoxpostError(f"there is no file {path}")
-    sex, age = (_unless_blank(row.get(name, "")) for name in ("sex", "age"))
+    cells = (row.get(name, "").lower() for name in ("sex", "age"))
+    sex, age = ("" if cell in BLANKS else cell for cell in cells)
     if sex not in SEXES:
         raise VoxpostError(f"the sex {sex!r} is not f, m or empty")
     speaker, disordered = row["speaker"].casefold(), _is_disordered(row["label"])
@@ -130,7 +131,3 @@ def _age(text: str) -> float:
     if not re.fullmatch(r"\d+([.,]\d+)?", text) or float(text.replace(",", ".")) > OLDEST_YEARS:
         raise VoxpostError(f"the age {text!r} is not a number of years")
     return float(text.replace(",", "."))
-
-
-def _unless_blank(cell: str) -> str:
-    return "" if cell.lower() in BLANKS else cell.lower()

@@ -2,9 +2,9 @@
 
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,17 +15,15 @@ from voxpost.voice.screener import Screener
 from voxpost.voice.screening import Screening
 from voxpost_tools.parallel import parallel_map
 from voxpost_tools.simulation.draws import seeded
-from voxpost_tools.simulation.scenes import in_room
 from voxpost_tools.voice import fitting, speakers
-from voxpost_tools.voice.conditions import FAR, NEAR, evaluation_noises, in_measured_room
+from voxpost_tools.voice.conditions import FAR, NEAR, in_test_rooms
 from voxpost_tools.voice.dataset import Voice
 from voxpost_tools.voice.examples import Examples, read_vowel
 
 TEST_FOLDS_SEED = 1
 
 
-@dataclass(frozen=True)
-class Outcomes:
+class Outcomes(NamedTuple):
     """The arrays are (voices, conditions). A rejection has the probability NaN."""
 
     voices: Sequence[Voice]
@@ -71,8 +69,6 @@ def cross_validate(
 def _screen(model: Path | None, data: Path | None, voice: Voice) -> list[Screening]:
     """In each condition. Without the corpora there is no measured room, and no recorded noise."""
     rng, vowel, screener = seeded(voice.path, "test"), read_vowel(voice.path), Screener(model)
-    clips = [in_room(rng, vowel, room, evaluation_noises(data)) for room in (NEAR, FAR)]
-    if data:
-        clips.append(in_measured_room(rng, vowel, data))
+    clips = in_test_rooms(rng, vowel, data, NEAR, FAR)
     recordings = [read_mono(voice.path), *(clip.samples for clip in clips)]
     return [screen_blocks(screener, [samples]) for samples in recordings]

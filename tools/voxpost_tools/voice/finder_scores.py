@@ -19,7 +19,7 @@ from voxpost_tools.simulation.scenes import in_room
 from voxpost_tools.simulation.sources import Sources
 from voxpost_tools.tables import markdown_table
 from voxpost_tools.voice import conditions
-from voxpost_tools.voice.conditions import BOOTH, CONDITIONS, FAR, NEAR, evaluation_noises
+from voxpost_tools.voice.conditions import BOOTH, CONDITIONS, FAR, NEAR, in_test_rooms
 from voxpost_tools.voice.finder_streams import machine_stream
 
 MACHINES = 300
@@ -41,7 +41,7 @@ def vowel_table(model: Path | None, data: Path) -> str:
 
 
 def false_vowel_table(model: Path | None, data: Path) -> str:
-    noises, rows = evaluation_noises(data), []
+    noises, rows = conditions.evaluation_noises(data), []
     held_out, arctic = Sources(data, held_out=True).speech(), recordings(data, "speech/arctic")
     for name, speech in (("held-out speech", held_out), ("arctic", arctic)):
         counts = parallel_map(partial(_in_speech, model, noises), [r.path for r in speech], "file")
@@ -55,9 +55,7 @@ def false_vowel_table(model: Path | None, data: Path) -> str:
 
 def _delays_s(model: Path | None, data: Path, path: Path) -> list[list[float]]:
     """In each condition, from the vowel's end to each report."""
-    rng, voice, noises = seeded(path, "finder test"), read_mono(path), evaluation_noises(data)
-    clips = [in_room(rng, voice, room, noises) for room in (BOOTH, NEAR, FAR)]
-    clips.append(conditions.in_measured_room(rng, voice, data))
+    clips = in_test_rooms(seeded(path, "finder test"), read_mono(path), data, BOOTH, NEAR, FAR)
     return [[(at - span.stop) / RATE for at in report_times(x, model)] for x, span in clips]
 
 

@@ -1,9 +1,8 @@
 """Fits the screening model: an ensemble, its calibration, its thresholds and its healthy ranges."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -32,8 +31,7 @@ TOTAL_SHARE, SHRINKAGE = 0.15, 0.15
 RANGE_PERCENTILES = (5, 95)
 
 
-@dataclass(frozen=True)
-class Fitted:
+class Fitted(NamedTuple):
     network: Dense
     scaling: Floats
     thresholds: Thresholds
@@ -62,7 +60,8 @@ def fit(voices: Sequence[Voice], examples: Examples) -> Fitted:
     usable = examples.features[:, USABLE]
     scaling = np.array([usable.mean(axis=(0, 1)), usable.std(axis=(0, 1)) + 1e-3], np.float32)
     rows = standardised(examples.features, scaling)
-    disordered, weights = speakers.labels(voices), speakers.training_weights(voices)
+    disordered = speakers.labels(voices)
+    weights = speakers.balanced_weights(voices, within_sex=True)
     members, unseen = [], np.empty(rows.shape[:2])
     for seed, (train, test) in enumerate(speakers.folds(voices, seed=0)):
         members.append(_fit_member(rows[train][:, USABLE], disordered[train], weights[train], seed))
@@ -114,7 +113,7 @@ def _fit_room_classifier(rows: Floats) -> Dense:
 
 def _calibration(voices: Sequence[Voice], odds: Floats) -> tuple[float, float]:
     """Platt scaling, at equal priors."""
-    disordered, weights = speakers.labels(voices), speakers.equal_prior_weights(voices)
+    disordered, weights = speakers.labels(voices), speakers.balanced_weights(voices)
     line = LogisticRegression().fit(
         odds.reshape(-1, 1), disordered.repeat(odds.shape[1]), weights.repeat(odds.shape[1])
     )

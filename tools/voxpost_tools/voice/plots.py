@@ -18,7 +18,7 @@ CALIBRATION_BINS = 6
 def draw_outcomes(outcomes: Outcomes, path: Path, *, overwrite: bool) -> None:
     figure, ((roc, calibration),) = panels(1, 2)
     disordered = speakers.labels(outcomes.voices)
-    weights = speakers.equal_prior_weights(outcomes.voices)
+    weights = speakers.balanced_weights(outcomes.voices)
     for name, probabilities in zip(CONDITIONS, outcomes.probabilities.T, strict=False):
         kept = ~np.isnan(probabilities)
         if len(set(disordered[kept])) == 2:

@@ -1,7 +1,7 @@
 """What a set of screenings amounts to. Each speaker counts once; intervals resample speakers."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from voxpost.base.arrays import Array, Flags, Floats
 from voxpost_tools.tables import markdown_table
 from voxpost_tools.voice import speakers
 from voxpost_tools.voice.conditions import CONDITIONS
-from voxpost_tools.voice.dataset import Voice
 from voxpost_tools.voice.evaluation import Outcomes
 
 RESAMPLES = 400
@@ -31,10 +30,6 @@ def auc(scores: Floats, disordered: Flags, weights: Floats, groups: Array | None
         ordered += ill @ (well.cumsum() - well / 2)
         pairs += ill.sum() * well.sum()
     return ordered / pairs if pairs else np.nan
-
-
-def sex_and_decade(voices: Sequence[Voice]) -> Array:
-    return np.array([f"{voice.sex} {voice.age_years // 10}" for voice in voices])
 
 
 def report(outcomes: Outcomes) -> str:
@@ -81,7 +76,7 @@ class _Scores:
     def main_rows(self) -> list[list[str]]:
         ill, everyone = self._ill, np.ones(len(self._ill), bool)
         older = ~ill & (self._ages >= OLDER_YEARS)
-        cells = sex_and_decade(self._outcomes.voices)
+        cells = np.array([f"{each.sex} {each.age_years // 10}" for each in self._outcomes.voices])
         known = ~np.isnan(self._ages) & [bool(voice.sex) for voice in self._outcomes.voices]
         shares = {
             "healthy told `refer`": self._told(~ill, "refer"),

@@ -52,19 +52,10 @@ def speaker_weights(voices: Sequence[Voice]) -> Floats:
     return np.array([1 / counts[voice.speaker, voice.disordered] for voice in voices])
 
 
-def training_weights(voices: Sequence[Voice]) -> Floats:
-    """Equal priors within each sex, so that sex cannot stand in for illness."""
-    weights, sexes = speaker_weights(voices), np.array([voice.sex for voice in voices])
-    return np.asarray(weights * _balancing(weights, labels(voices), sexes))
-
-
-def equal_prior_weights(voices: Sequence[Voice]) -> Floats:
+def balanced_weights(voices: Sequence[Voice], *, within_sex: bool = False) -> Floats:
+    """Equal priors. Within each sex, they keep sex from standing in for illness in training."""
     weights = speaker_weights(voices)
-    return np.asarray(weights * _balancing(weights, labels(voices), np.zeros(len(voices))))
-
-
-def _balancing(weights: Floats, disordered: Flags, groups: Floats) -> Floats:
-    """The factor for each voice that gives both labels half of its group's weight."""
-    group = np.unique(groups, return_inverse=True)[1]
-    cell = 2 * group + disordered
-    return np.asarray(np.bincount(group, weights)[group] / np.bincount(cell, weights)[cell] / 2)
+    group = np.unique([voice.sex if within_sex else "" for voice in voices], return_inverse=True)[1]
+    cell = 2 * group + labels(voices)
+    shares = np.bincount(cell, weights)[cell] / np.bincount(group, weights)[group]
+    return np.asarray(weights / (2 * shares))

@@ -30,12 +30,11 @@ def run(options: Options) -> Iterator[Row]:
         yield from _speed(load_board(name).array, 4 if options.quick else 20, options.rounds)
     if options.scenes:
         for folder in cases.condition_folders(options.scenes):
-            count = QUICK_SCENES if options.quick else None
-            yield _accuracy(options.scenes / cases.ARRAY_NAME, folder, count)
+            yield _accuracy(folder, QUICK_SCENES if options.quick else None)
 
 
-def _accuracy(array: Path, folder: Path, count: int | None) -> Row:
-    positions_m = load_array(array).positions_m
+def _accuracy(folder: Path, count: int | None) -> Row:
+    positions_m = load_array(array := folder.parent / cases.ARRAY_NAME).positions_m
     truth = dict(list(cases.labelled_files(folder).items())[:count])
     lines = voxpost_command("locate", *truth, "--array", array, "--json").splitlines()
     found = [json.loads(line)["azimuth_deg"] for line in lines]

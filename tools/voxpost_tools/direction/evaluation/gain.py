@@ -17,15 +17,16 @@ from voxpost_tools.parallel import parallel_map
 def beam_gains_db(positions_m: Floats, cases: Sequence[LazyCase]) -> Floats:
     """The mean gain over microphone 0 of delay-and-sum, then of the streaming beam."""
     gains = parallel_map(partial(_gains_db, positions_m), cases, "case")
-    return np.asarray(np.mean([pair for pair in gains if pair is not None], axis=0))
+    return np.asarray(np.nanmean(gains, axis=0))
 
 
-def _gains_db(positions_m: Floats, make_case: LazyCase) -> Floats | None:
+def _gains_db(positions_m: Floats, make_case: LazyCase) -> Floats:
+    """NaN if the stage finds no talker to aim at."""
     case, estimator = make_case(), DoaEstimator(positions_m, DirectionModels())
     hops = whole_hops([case.samples], len(positions_m))
     windows = [window for hop in hops if (window := estimator.process(hop, hold=False))]
     if not windows or not estimator.front_end or case.talker is None:
-        return None
+        return np.full(2, np.nan)
     aim, mismatch = windows[-1].estimate[:2], estimator.front_end.mismatch.response
     inverse = estimator.noise_tracker.background.model.inverse
     weights = mvdr_weights(leads_s(positions_m, *aim), mismatch, inverse)

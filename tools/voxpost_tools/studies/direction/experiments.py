@@ -1,7 +1,6 @@
 """Runs every method over sectors, imperfection, SNR and frame weighting."""
 
 import sys
-from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -23,8 +22,7 @@ SECTORS, RHO, ALPHA = 6, 0.5, 4.0
 TRAINING_SHARE = 0.7
 
 
-@dataclass(frozen=True)
-class Scale:
+class Scale(NamedTuple):
     samples: int
     step_deg: float
     image_order: int
@@ -51,8 +49,7 @@ class Key(NamedTuple):
 Errors = dict[Key, Floats]
 
 
-@dataclass(frozen=True)
-class Samples:
+class Samples(NamedTuple):
     angles_deg: Floats
     gcc: dict[float, Floats]
     music_deg: Floats
