@@ -1,15 +1,16 @@
 """Cutting recordings and changing their speed, so that little data goes far."""
 
 import numpy as np
-import soxr
+from scipy import signal
 
 from voxpost.base.arrays import Floats
-from voxpost.base.timing import RATE
 from voxpost_tools.simulation.draws import Random
 from voxpost_tools.simulation.levels import swell, wander
 
 #: In an utterance at unit RMS, an excerpt this loud is words and not a pause.
 WORDS_RMS = 0.8
+#: Speeds are rounded down to one part in this many, so a sound never comes out short.
+SPEED_STEPS = 200
 
 
 def excerpt(rng: Random, sound: Floats, samples: int) -> Floats:
@@ -33,7 +34,7 @@ def loud_excerpt(rng: Random, speech: Floats, samples: int) -> Floats:
 
 def at_speed(sound: Floats, speed: float) -> Floats:
     """Pitch, formants and pace change together, which makes another speaker of a voice."""
-    return sound if speed == 1 else np.asarray(soxr.resample(sound, RATE * speed, RATE, "MQ"))
+    return np.asarray(signal.resample_poly(sound, SPEED_STEPS, int(SPEED_STEPS * speed)))
 
 
 def roughened(rng: Random, voice: Floats) -> Floats:
