@@ -1,8 +1,8 @@
 """The public corpora that the shipped models are trained and measured on."""
 
 import csv
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from voxpost.base.errors import VoxpostError
 
@@ -21,8 +21,7 @@ CREDITS = {
 }
 
 
-@dataclass(frozen=True)
-class Recording:
+class Recording(NamedTuple):
     """A row of a corpus's manifest. `columns` holds all of it, as text."""
 
     path: Path

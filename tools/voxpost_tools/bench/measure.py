@@ -5,14 +5,13 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from voxpost.base.errors import VoxpostError
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     """`quick` asks for a size that runs in seconds; `scenes` is a folder of direction scenes."""
 
     data: Path
@@ -24,8 +23,7 @@ class Options:
         return 2 if self.quick else 7
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     """One comparison, in a unit of which less is better. `note` shows that the answers agree."""
 
     work: str

@@ -8,7 +8,6 @@ example:
 
 import argparse
 import pkgutil
-from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
 
@@ -50,7 +49,7 @@ def _report(name: str, options: Options, as_json: bool) -> int:
         return 1
     if as_json:
         for row in rows:
-            console.emit({"suite": name, **asdict(row)}, "", as_json=True)
+            console.emit({"suite": name, **row._asdict()}, "", as_json=True)
     else:
         print(f"## {name}\n\n{markdown_table(HEADER, map(_cells, rows))}\n", flush=True)
     return 0

@@ -17,7 +17,8 @@ from voxpost.cli.arrays import add_array_options
 from voxpost_tools.commands import _shared as shared
 from voxpost_tools.commands._cards import Card
 from voxpost_tools.direction import sounds
-from voxpost_tools.simulation.sources import CORPORA
+from voxpost_tools.direction.examples import SceneOptions
+from voxpost_tools.simulation.sources import CORPORA, Sources
 
 RT60_LIMITS_S = (0.1, 1.0)
 RECIPE_OPTIONS = ("board", "array", "rt60", "recordings", "scenes", "epochs")
@@ -35,11 +36,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 @shared.job(scenes=12, epochs=1)
 def run(args: Namespace) -> None:
     _check(args)
-    from voxpost_tools.direction.training import Recipe, train_direction  # loads TensorFlow
+    from voxpost_tools.direction import training  # TensorFlow takes seconds to load
 
     board = choose_board(args.board, args.array) if args.board or args.array else None
-    recipe = Recipe(args.data, args.scenes, args.epochs, board, args.rt60, args.recordings)
-    scores = train_direction(recipe, args.out, overwrite=args.force)
+    positions_m = board.array.positions_m if board else None
+    options = SceneOptions(Sources(args.data), positions_m, args.rt60, mounted=True)
+    recorded = training.read_examples(board, args.recordings) if board and args.recordings else []
+    scores = training.train(options, args.scenes, args.epochs, recorded, args.out, args.force)
     arrays = f"the array {board.name}" if board else "random arrays of 2 to 16 microphones"
     _card(args, arrays).write(args, scores, ["direction"], *RECIPE_OPTIONS)
 

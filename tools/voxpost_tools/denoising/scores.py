@@ -13,6 +13,7 @@ from voxpost.sparse.denoiser import denoise, load_model
 from voxpost_tools.corpus import recordings
 from voxpost_tools.denoising.mixtures import babble
 from voxpost_tools.parallel import parallel_map
+from voxpost_tools.simulation.editing import excerpt
 from voxpost_tools.simulation.levels import amplitude, unit_rms
 from voxpost_tools.simulation.noises import fan
 from voxpost_tools.simulation.sources import Sources, load
@@ -70,8 +71,7 @@ def held_out_pairs(data: Path) -> list[Pair]:
             noise = noises[(talker + turn) % len(noises)]
             start = turn * (len(talk) - CLIP_SAMPLES) // len(HELD_OUT_SNRS_DB)
             clean = np.pad(talk[start : start + CLIP_SAMPLES], (LEAD_SAMPLES, 0))
-            noise = noise[rng.integers(len(noise) - len(clean)) :][: len(clean)]
-            noise = unit_rms(noise) * clean.std() * amplitude(-ratio_db)
+            noise = unit_rms(excerpt(rng, noise, len(clean))) * clean.std() * amplitude(-ratio_db)
             pairs.append((0.03 * clean, 0.03 * (clean + noise)))
     return pairs
 

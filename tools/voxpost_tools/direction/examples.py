@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.direction.frontend import SHORT_HOPS, WINDOW_HOPS, FrontEnd, MaskNetwork
 from voxpost.direction.geometry import Layout
 from voxpost.direction.noise_tracker import PRE_ROLL_HOPS, NoiseTracker
-from voxpost.direction.planes import Planes, Steering
+from voxpost.direction.planes import Planes
 from voxpost_tools.direction.sounds import random_noise, random_voice
 from voxpost_tools.parallel import parallel_map
 from voxpost_tools.simulation.array_scenes import ArrayRoom, Scene
@@ -21,7 +21,9 @@ from voxpost_tools.simulation.sources import Sources
 
 #: Examples, as columns by name.
 Table: TypeAlias = dict[str, Array]
+#: Draws one scene in a room, and gives its rows.
 RowMaker: TypeAlias = Callable[[ArrayRoom, Sources], list[Table]]
+AnyFrontEnd = TypeVar("AnyFrontEnd", bound=FrontEnd)
 
 SCENES_PER_ROOM = 12
 ABRUPT_SHARE, SHORT_SHARE = 0.2, 0.15
@@ -44,13 +46,12 @@ class SceneOptions(NamedTuple):
 def simulate(make_rows: RowMaker, options: SceneOptions, scenes: int, seed: int) -> Table:
     """Join the rows of enough rooms to make up `scenes`."""
     rooms = range(-(-scenes // SCENES_PER_ROOM))
-    tables = parallel_map(partial(_room_table, make_rows, options, seed), rooms, "room")
-    # Each column is let go as it is joined, so that the whole is never held twice.
-    return {name: np.concatenate([table.pop(name) for table in tables]) for name in list(tables[0])}
+    return joined(parallel_map(partial(_room_table, make_rows, options, seed), rooms, "room"))
 
 
 def joined(tables: list[Table]) -> Table:
-    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+    """Empties the tables column by column, so that the whole is never held twice."""
+    return {name: np.concatenate([table.pop(name) for table in tables]) for name in list(tables[0])}
 
 
 def stacked(rows: list[Table]) -> Table:
@@ -86,13 +87,15 @@ def talker_scene(room: ArrayRoom, sources: Sources) -> Scene:
 
 
 def feed(
-    room: ArrayRoom, scene: Scene, noise_tracker: NoiseTracker, front_end: FrontEnd
-) -> Iterator[int]:
-    """Yields how many hops remain, after each hop that the VAD would have confirmed as speech.
+    room: ArrayRoom, scene: Scene, mask_network: MaskNetwork, kind: type[AnyFrontEnd]
+) -> Iterator[tuple[AnyFrontEnd, int]]:
+    """Yields a front end and the hops that remain, after each hop confirmed as speech.
 
     The scene's truth stands in for the VAD, and is made as late as the VAD would be.
     """
     rng, hops = room.rng, room.hops(scene.talker + scene.noise)
+    noise_tracker = NoiseTracker(len(room.layout.positions_m))
+    front_end = kind(room.steering, noise_tracker.background, mask_network)
     onset, end = np.flatnonzero(scene.voice)[[0, -1]] // HOP_SAMPLES
     detected, confirmed = min(onset + rng.choice([1, 1, 2]), end), min(onset + 2, end)
     # Some recordings start just before the voice, and some in the middle of it.
@@ -105,7 +108,7 @@ def feed(
     for hop in range(detected, end + 1):
         front_end.extend(noise_tracker.add_speech(noise_tracker.stft(hops[hop])))
         if hop >= confirmed:
-            yield end - hop
+            yield front_end, end - hop
 
 
 def _room_table(make_rows: RowMaker, options: SceneOptions, seed: int, index: int) -> Table:
@@ -115,17 +118,16 @@ def _room_table(make_rows: RowMaker, options: SceneOptions, seed: int, index: in
     rt60_s = options.rt60_s * rng.uniform(0.8, 1.2) if options.rt60_s else rng.uniform(0.15, 0.9)
     noise = partial(random_noise, options.sources)
     room = ArrayRoom(rng, positions_m, noise, rt60_s, mounted=options.mounted)
-    return stacked(make_rows(room, options.sources))
+    return stacked(
+        [row for _ in range(SCENES_PER_ROOM) for row in make_rows(room, options.sources)]
+    )
 
 
 def _resnet_rows(mask_network: MaskNetwork, room: ArrayRoom, sources: Sources) -> list[Table]:
-    steering, rows = Steering(room.layout), []
-    for _ in range(SCENES_PER_ROOM):
-        scene, tracker = talker_scene(room, sources), NoiseTracker(len(room.layout.positions_m))
-        front_end = FrontEnd(steering, tracker.background, mask_network)
-        for remaining in feed(room, scene, tracker, front_end):
-            if remaining % 3 == 0:
-                hops = SHORT_HOPS if room.rng.random() < SHORT_SHARE else WINDOW_HOPS
-                azimuth_deg = room.apparent_deg(scene.place)
-                rows.append(resnet_row(front_end.planes(hops), room.layout, azimuth_deg))
+    scene, rows = talker_scene(room, sources), []
+    azimuth_deg = room.apparent_deg(scene.place)
+    for front_end, remaining in feed(room, scene, mask_network, FrontEnd):
+        if remaining % 3 == 0:
+            hops = SHORT_HOPS if room.rng.random() < SHORT_SHARE else WINDOW_HOPS
+            rows.append(resnet_row(front_end.planes(hops), room.layout, azimuth_deg))
     return rows

@@ -8,13 +8,11 @@ import numpy as np
 from voxpost.base.arrays import Array, Floats
 from voxpost.direction.frontend import WINDOW_HOPS, FrontEnd, MaskNetwork
 from voxpost.direction.geometry import leads_s
-from voxpost.direction.noise_tracker import NoiseTracker
-from voxpost.direction.planes import Steering
 from voxpost.direction.spectra import BANDS_HZ, Spectra
 from voxpost.kernels import spatial
 from voxpost.kernels.spatial import MASK_SIZE, STEERED
 from voxpost_tools.direction import examples
-from voxpost_tools.direction.examples import SCENES_PER_ROOM, Table, as_steps
+from voxpost_tools.direction.examples import Table, as_steps
 from voxpost_tools.simulation.array_scenes import ArrayRoom, Place
 from voxpost_tools.simulation.sources import Sources
 
@@ -40,18 +38,14 @@ class RecordingFrontEnd(FrontEnd):
 
 def mask_rows(room: ArrayRoom, sources: Sources) -> list[Table]:
     layout, untrained = room.layout, MaskNetwork(np.zeros(MASK_SIZE, "f"), ECHO_SHARE)
-    steering = Steering(layout)
-    rows: list[Table] = []
-    while len(rows) < SCENES_PER_ROOM:
-        scene, tracker = examples.talker_scene(room, sources), NoiseTracker(len(layout.positions_m))
-        front_end = RecordingFrontEnd(steering, tracker.background, untrained)
-        list(examples.feed(room, scene, tracker, front_end))
+    while True:  # until a scene is long enough to fill the window
+        scene = examples.talker_scene(room, sources)
+        *_, (front_end, _) = examples.feed(room, scene, untrained, RecordingFrontEnd)
         front_end.catch_up()
         if len(front_end.window) == WINDOW_HOPS:
             azimuths_deg, elevations_deg = _candidates_deg(scene.place, room.places)
             bins = _bins(front_end, leads_s(layout.positions_m, azimuths_deg, elevations_deg))
-            rows.append({**bins, "errors_deg": layout.error_deg(azimuths_deg, azimuths_deg[0])})
-    return rows
+            return [{**bins, "errors_deg": layout.error_deg(azimuths_deg, azimuths_deg[0])}]
 
 
 def _candidates_deg(talker: Place, places: list[Place]) -> Floats:

@@ -3,7 +3,6 @@
 from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -35,45 +34,33 @@ TUNING_RATE = 0.001
 FULL_CIRCLE, HALF_CIRCLE = Layout(np.eye(3)), Layout(np.array([[0.0, 0, 0], [0.1, 0, 0]]))
 
 
-class Recipe(NamedTuple):
-    """With a `board`, the model is for that array alone, and may learn from its `recordings`."""
-
-    data: Path
-    scenes: int
-    epochs: int
-    board: Board | None = None
-    rt60_s: float | None = None
-    recordings: Path | None = None
-
-
-def train_direction(recipe: Recipe, out: Path, *, overwrite: bool) -> str:
-    """Writes the model, and returns its scores."""
-    board = recipe.board
-    positions_m = board.array.positions_m if board else None
-    options = SceneOptions(Sources(recipe.data), positions_m, recipe.rt60_s, mounted=True)
-    recorded = _recorded_examples(board, recipe.recordings) if board and recipe.recordings else []
+def train(
+    options: SceneOptions, scenes: int, epochs: int, recorded: list[Table], out: Path, force: bool
+) -> str:
+    """Writes the model, tuned on any `recorded` examples, and returns its scores."""
     rivals = {"": out}
-    if board:  # the mask network does not depend on the array
+    if options.positions_m is not None:  # the mask network does not depend on the array
         shipped = DirectionModels().direction
         mask_network, rivals[", by the shipped model"] = shipped.mask_network, shipped.model.path
     else:
-        mask_scenes = int(MASK_SCENES_SHARE * recipe.scenes)
-        mask_network = train_mask_network(options, mask_scenes, MASK_EPOCHS)
-    table = examples.resnet_examples(options, mask_network, recipe.scenes)
+        mask_network = train_mask_network(options, int(MASK_SCENES_SHARE * scenes), MASK_EPOCHS)
+    table = examples.resnet_examples(options, mask_network, scenes)
     model = resnet.build_resnet()
-    resnet.fit_resnet(model, table, recipe.epochs)
-    held_out = options._replace(sources=Sources(recipe.data, held_out=True))
-    count = int(VALIDATION_SHARE * recipe.scenes) + 1
+    resnet.fit_resnet(model, table, epochs)
+    held_out = options._replace(sources=Sources(options.sources.data, held_out=True))
+    count = int(VALIDATION_SHARE * scenes) + 1
     scored = {"simulated, held out": examples.resnet_examples(held_out, mask_network, count)}
     if recorded:
         learned = examples.joined([t for at, t in enumerate(recorded) if at % SCORED_ONE_IN])
-        tuning = _with_as_many(learned, table)
-        resnet.fit_resnet(model, tuning, recipe.epochs, TUNING_RATE, mirror=False)
+        # As many simulated rows keep the network from forgetting bearings that nobody recorded.
+        simulated = {name: rows[: len(learned["maps"])] for name, rows in table.items()}
+        tuning = examples.joined([learned, simulated])
+        resnet.fit_resnet(model, tuning, epochs, TUNING_RATE, mirror=False)
         scored["recordings kept out of training"] = examples.joined(recorded[::SCORED_ONE_IN])
     flatbuffer = resnet.resnet_to_int8(model, table)
     metadata = {"planes": network.PLANES_VERSION, "echo_share": mask_network.echo_share}
     members = {network.MASK_NAME: mask_network.layers.astype("<f4").tobytes()}
-    export.save_model(out, flatbuffer, network.KIND, metadata, members, overwrite=overwrite)
+    export.save_model(out, flatbuffer, network.KIND, metadata, members, overwrite=force)
     pairs = product(scored.items(), rivals.items())
     return "\n\n".join(score(path, name + by_whom, rows) for (name, rows), (by_whom, path) in pairs)
 
@@ -91,7 +78,8 @@ def score(path: Path, name: str, table: Table) -> str:
     return f"{heading}\n\n{confidence_table(confidences, errors_deg)}"
 
 
-def _recorded_examples(board: Board, folder: Path) -> list[Table]:
+def read_examples(board: Board, folder: Path) -> list[Table]:
+    """A table for each labelled recording that has speech."""
     files = list(labelled_files(folder).items())
     found = parallel_map(partial(_recorded_rows, board), files, "file")
     tables = [examples.stacked(rows) for rows in found if rows]
@@ -106,9 +94,3 @@ def _recorded_rows(board: Board, file: tuple[Path, float]) -> list[Table]:
     with AudioFile(path) as audio:
         _, windows = locate_with_windows(board.array, microphone_blocks(board, audio))
     return [examples.resnet_row(planes, layout, azimuth_deg) for planes, _ in windows]
-
-
-def _with_as_many(recorded: Table, simulated: Table) -> Table:
-    """Simulated rows keep the network from forgetting bearings that nobody recorded."""
-    count = len(recorded["maps"])
-    return examples.joined([recorded, {name: rows[:count] for name, rows in simulated.items()}])

@@ -7,8 +7,7 @@ from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.direction.noise_tracker import NoiseTracker
 from voxpost.direction.vad import FEATURE_ROWS, VadFeatures
 from voxpost.kernels.spatial import BANDS
-from voxpost_tools.direction import examples
-from voxpost_tools.direction.examples import SceneOptions, Table, as_steps
+from voxpost_tools.direction.examples import SceneOptions, Table, as_steps, simulate
 from voxpost_tools.direction.sounds import random_voice
 from voxpost_tools.simulation.array_scenes import SCENE_HOPS, SCENE_SAMPLES, ArrayRoom
 from voxpost_tools.simulation.levels import amplitude, unit_rms
@@ -21,14 +20,10 @@ SPEECH, NO_SPEECH, UNCLEAR = 1, 0, -1
 def vad_examples(sources: Sources, scenes: int) -> Table:
     # The features are means over microphones, which change little past a few of them.
     options = SceneOptions(sources, most_microphones=(2, 3, 4, 4, 6, 8))
-    return examples.simulate(_rows, options, scenes, seed=2)
+    return simulate(_rows, options, scenes, seed=2)
 
 
 def _rows(room: ArrayRoom, sources: Sources) -> list[Table]:
-    return [_row(room, sources) for _ in range(examples.SCENES_PER_ROOM)]
-
-
-def _row(room: ArrayRoom, sources: Sources) -> Table:
     """`active` marks the hops that rise above the background; the others have no features."""
     rng = room.rng
     samples, labels = _talker(room, sources) if rng.random() < TALKER_SHARE else _machines(room)
@@ -50,7 +45,7 @@ def _row(room: ArrayRoom, sources: Sources) -> Table:
         else:
             noise_tracker.add_noise(spectra, learn=hop < stuck_from)
     active = np.asarray(features.any(axis=(1, 2)))
-    return {"features": as_steps(features), "active": active, "labels": labels}
+    return [{"features": as_steps(features), "active": active, "labels": labels}]
 
 
 def _talker(room: ArrayRoom, sources: Sources) -> tuple[Floats, Array]:

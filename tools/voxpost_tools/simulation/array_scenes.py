@@ -8,6 +8,7 @@ from scipy import fft
 from voxpost.base.arrays import Array, Floats
 from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.direction.geometry import Layout, unit_vectors
+from voxpost.direction.planes import Steering
 from voxpost_tools.simulation.draws import Random, Source, choose
 from voxpost_tools.simulation.filters import Colouring
 from voxpost_tools.simulation.levels import amplitude, faded, unit_rms
@@ -47,6 +48,7 @@ class ArrayRoom:
         self, rng: Random, positions_m: Floats, noise: Source, rt60_s: float, *, mounted: bool
     ) -> None:
         self.rng, self.layout, count = rng, Layout(positions_m), len(positions_m)
+        self.steering = Steering(self.layout)
         real_m = misplaced(rng, positions_m)
         room, mount = Room(rng, real_m, rt60_s), Mount(rng, real_m) if mounted else None
         self.places = [self._place(room, mount) for _ in range(PLACES_PER_ROOM)]

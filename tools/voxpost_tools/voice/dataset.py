@@ -4,10 +4,10 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import takewhile
 from math import nan
 from pathlib import Path
+from typing import NamedTuple
 
 from voxpost.base.errors import VoxpostError
 from voxpost.base.textfiles import read_text
@@ -24,8 +24,7 @@ SEXES = {"": "", "f": "f", "female": "f", "w": "f", "m": "m", "male": "m"}
 BLANKS = ("", "na", "n/a", "nan", "null", "none", "unknown", "-", "?", "#n/a")
 
 
-@dataclass(frozen=True)
-class Voice:
+class Voice(NamedTuple):
     """`sex` is f, m or empty, and an unknown age is NaN. Neither is ever a feature."""
 
     path: Path

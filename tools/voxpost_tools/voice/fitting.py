@@ -67,8 +67,10 @@ def fit(voices: Sequence[Voice], examples: Examples) -> Fitted:
         members.append(_fit_member(rows[train][:, USABLE], disordered[train], weights[train], seed))
         unseen[test] = members[-1](rows[test])[..., 0]
     slope, intercept = _calibration(voices, unseen[:, np.isin(VARIANTS, CALIBRATED_CONDITIONS)])
-    mean = np.full((len(members), 1), slope / len(members))
-    ensemble = side_by_side(members).then(mean, np.array([intercept]))
+    # The members' mean and its calibration are linear, so they fold into the last layer.
+    ensemble, mean = side_by_side(members), np.full((len(members), 1), slope / len(members))
+    ensemble.weights[-1] = ensemble.weights[-1] @ mean
+    ensemble.biases[-1] = ensemble.biases[-1] @ mean + intercept
     return Fitted(
         side_by_side([ensemble, _fit_room_classifier(rows)]),
         scaling,

@@ -27,13 +27,6 @@ class Dense(NamedTuple):
             rows = np.maximum(rows @ matrix + bias, 0)
         return np.asarray(rows @ self.weights[-1] + self.biases[-1])
 
-    def then(self, matrix: Floats, bias: Floats) -> "Dense":
-        """The same network, with a linear map of its outputs folded into the last layer."""
-        return Dense(
-            [*self.weights[:-1], self.weights[-1] @ matrix],
-            [*self.biases[:-1], self.biases[-1] @ matrix + bias],
-        )
-
     def flatbuffer(self) -> bytes:
         """With float16 weights, for one row at a time."""
         import keras
