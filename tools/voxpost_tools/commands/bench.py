@@ -8,7 +8,6 @@ example:
 
 import argparse
 import pkgutil
-from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from voxpost.base.errors import VoxpostError
 from voxpost.cli import console
 from voxpost_tools.bench import suites
 from voxpost_tools.bench.measure import Options, Row
-from voxpost_tools.corpus import add_data_option
+from voxpost_tools.commands._shared import add_data_option
 from voxpost_tools.tables import markdown_table
 
 SUITES = [module.name for module in pkgutil.iter_modules(suites.__path__)]
@@ -50,7 +49,7 @@ def _report(name: str, options: Options, as_json: bool) -> int:
         return 1
     if as_json:
         for row in rows:
-            console.emit({"suite": name, **asdict(row)}, "", as_json=True)
+            console.emit({"suite": name, **row._asdict()}, "", as_json=True)
     else:
         print(f"## {name}\n\n{markdown_table(HEADER, map(_cells, rows))}\n", flush=True)
     return 0

@@ -4,14 +4,11 @@ example:
   voxpost-tools reproduce factors --figure factors.png
 """
 
-import argparse
+from functools import partial
+from pathlib import Path
 
-from voxpost_tools.dictionaries.studies import add_study_options, factors, run_study
+from voxpost_tools.commands import _shared as shared
+from voxpost_tools.studies import factors
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_study_options(parser, "factors.png")
-
-
-def run(args: argparse.Namespace) -> int:
-    return run_study(factors.study, args)
+add_arguments = partial(shared.add_study_options, figure=Path("factors.png"))
+run = shared.study_command(lambda args: factors.study(args.data, args.scale))

@@ -4,14 +4,11 @@ example:
   voxpost-tools reproduce subspace --figure subspace.png
 """
 
-import argparse
+from functools import partial
+from pathlib import Path
 
-from voxpost_tools.dictionaries.studies import add_study_options, run_study, subspace
+from voxpost_tools.commands import _shared as shared
+from voxpost_tools.studies import subspace
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_study_options(parser, "subspace.png")
-
-
-def run(args: argparse.Namespace) -> int:
-    return run_study(subspace.study, args)
+add_arguments = partial(shared.add_study_options, figure=Path("subspace.png"))
+run = shared.study_command(lambda args: subspace.study(args.data, args.scale))

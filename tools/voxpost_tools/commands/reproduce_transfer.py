@@ -4,14 +4,11 @@ example:
   voxpost-tools reproduce transfer --figure transfer.png
 """
 
-import argparse
+from functools import partial
+from pathlib import Path
 
-from voxpost_tools.dictionaries.studies import add_study_options, run_study, transfer
+from voxpost_tools.commands import _shared as shared
+from voxpost_tools.studies import transfer
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_study_options(parser, "transfer.png")
-
-
-def run(args: argparse.Namespace) -> int:
-    return run_study(transfer.study, args)
+add_arguments = partial(shared.add_study_options, figure=Path("transfer.png"))
+run = shared.study_command(lambda args: transfer.study(args.data, args.scale))

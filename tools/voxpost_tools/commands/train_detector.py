@@ -1,42 +1,40 @@
-"""Train the speech detector, which keeps machines from being taken for talkers.
+"""Train the speech detector (the VAD), which keeps machines from being taken for talkers.
 
 example:
   voxpost-tools train detector --out models/speech_detector.tflite --force
 """
 
-import argparse
-import logging
-from pathlib import Path
+from argparse import ArgumentParser, Namespace
 
-from voxpost.base.errors import VoxpostError
-from voxpost.base.outputs import check_target
-from voxpost.cli import console
-from voxpost_tools.corpus import add_data_option
-from voxpost_tools.parallel import add_worker_options, workers
+from voxpost_tools.commands import _shared as shared
+from voxpost_tools.commands._cards import Card
+from voxpost_tools.direction import sounds
+from voxpost_tools.direction.vad_examples import vad_examples
+from voxpost_tools.simulation.sources import CORPORA, Sources
+
+VALIDATION_SHARE = 0.04
+DESCRIPTION = (
+    "An int8 network that sums up each 96 ms hop, along frequency and along pitch, and judges the "
+    "last eight summaries. It takes the array's mean spectrum, how each tone holds or slides, and "
+    "how the microphones' coherence differs from the background's. A held vowel counts as speech."
+)
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .tflite file")
+def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--scenes", type=int, default=60000, help="to simulate (default: 60000)")
     parser.add_argument("--epochs", type=int, default=10, help="(default: 10)")
-    add_data_option(parser)
-    add_worker_options(parser)
-    console.add_force_option(parser)
+    shared.add_training_options(parser)
 
 
-def run(args: argparse.Namespace) -> int:
-    from voxpost_tools.direction.detector_training import train_detector
+@shared.job(scenes=1, epochs=1)
+def run(args: Namespace) -> None:
+    from voxpost_tools.direction.vad_network import TrainableVad, score  # loads TensorFlow
 
-    if min(args.scenes, args.epochs) < 1:
-        raise VoxpostError("--scenes and --epochs must be at least 1")
-    for path in (args.out, args.out.with_suffix(".md")):
-        check_target(path, overwrite=args.force)
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
-    command = (
-        f"voxpost-tools train detector --scenes {args.scenes} --epochs {args.epochs} "
-        f"--out models/{args.out.name} --force"
-    )
-    with workers(args.jobs, args.dask):
-        size = args.scenes, args.epochs
-        print(train_detector(args.data, *size, args.out, command, overwrite=args.force))
-    return 0
+    table, network = vad_examples(Sources(args.data), args.scenes), TrainableVad()
+    network.fit(table, args.epochs)
+    network.save(args.out, table, overwrite=args.force)
+    table = vad_examples(Sources(args.data, held_out=True), int(VALIDATION_SHARE * args.scenes) + 1)
+    report = f"Single hops of simulated scenes, held out:\n\n{score(args.out, table)}"
+    data = f"{args.scenes:,} simulated scenes, half of them machines alone. {sounds.DESCRIPTION}"
+    card = Card("Speech detector", DESCRIPTION, data, CORPORA)
+    card.write(args, report, ["detector"], "scenes", "epochs")

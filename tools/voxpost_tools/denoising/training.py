@@ -1,6 +1,8 @@
 """Fits the gains network, carrying its states through each scene as the runtime does."""
 
+import io
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import keras
@@ -9,8 +11,9 @@ import tensorflow as tf
 
 from voxpost.base.arrays import Floats
 from voxpost.cli.console import with_progress
-from voxpost.sparse.denoiser import LOOKAHEAD_FRAMES
-from voxpost.sparse.denoiser.spectra import CELL_WIDTHS
+from voxpost.sparse.denoiser import ATOMS_NAME, KIND, LOOKAHEAD_FRAMES
+from voxpost.sparse.denoiser.spectra import CELL_WIDTHS, HOP_FRAMES
+from voxpost_tools import export
 from voxpost_tools.denoising.examples import SCENE_FRAMES, split_example
 from voxpost_tools.denoising.network import build_network
 
@@ -30,12 +33,12 @@ BEST_SNR_DB = 40
 
 def loss(gains: Any, targets: Any) -> Any:
     """Compressed spectral error, which PESQ follows, plus the waveform's error in decibels."""
-    heard, clean, cosine = tf.unstack(targets, axis=-1)
-    widths, kept = CELL_WIDTHS.astype(np.float32), gains * heard
+    noisy, clean, cosine = tf.unstack(targets, axis=-1)
+    widths, kept = CELL_WIDTHS.astype(np.float32), gains * noisy
     ours, truth = (tf.exp(COMPRESSION * tf.math.log(size + 1e-3)) for size in (kept, clean))
     compressed = tf.square(ours - truth) + 2 * PHASE_SHARE * ours * truth * (1 - cosine)
     errors = tf.square(kept - clean) + 2 * kept * clean * tf.nn.relu(1 - cosine)
-    floors = tf.square(clean) * 10 ** (-BEST_SNR_DB / 10) + tf.square(heard) * 1e-4 + 1e-3
+    floors = tf.square(clean) * 10 ** (-BEST_SNR_DB / 10) + tf.square(noisy) * 1e-4 + 1e-3
     error_db = 10 / np.log(10) * tf.math.log(tf.reduce_mean((errors + floors) * widths, (1, 2)))
     return 10 * tf.reduce_mean(compressed * widths**0.5) + SNR_WEIGHT * tf.reduce_mean(error_db)
 
@@ -52,6 +55,18 @@ def fit(scenes: Sequence[Floats], steps: int, seed: int, *, sparse: bool = True)
     return list(network.get_weights())
 
 
+def save_denoiser(
+    path: Path, weights: list[Floats], atoms: Floats, *, sparse: bool, overwrite: bool = False
+) -> None:
+    """One hop a call, with float16 weights: int8 states would drift from frame to frame."""
+    network = build_network(1, HOP_FRAMES, sparse=sparse)
+    network.set_weights(weights)
+    np.save(packed := io.BytesIO(), atoms)
+    about = {"weights": network.count_params(), "speech_atoms": len(atoms), "sparse": sparse}
+    flatbuffer, members = export.to_float16(network), {ATOMS_NAME: packed.getvalue()}
+    export.save_model(path, flatbuffer, KIND, about, members, overwrite=overwrite)
+
+
 def learning_rate(done: int, steps: int) -> Any:
     rising, falling = (done + 1) / WARM_STEPS, (1 - done / steps) / FALLING_SHARE
     return tf.constant(LEARNING_RATE * min(rising, 1, falling), tf.float32)
@@ -61,9 +76,9 @@ def _training_step(network: Any) -> Any:
     optimizer = keras.optimizers.Muon(weight_decay=WEIGHT_DECAY, global_clipnorm=1.0)
     optimizer.build(network.trainable_variables)
 
-    def step(rate: Any, batch: Any, going_on: Any, whole_state: Any, band_state: Any) -> Any:
+    def step(rate: Any, batch: Any, continuing: Any, whole_state: Any, band_state: Any) -> Any:
         planes, targets = split_example(tf.cast(batch, tf.float32))
-        states = [whole_state * going_on[:, None], band_state * going_on[:, None, None]]
+        states = [whole_state * continuing[:, None], band_state * continuing[:, None, None]]
         with tf.GradientTape() as tape:
             gains, *states = network([planes, *states])
             error = loss(gains, targets[:, :WINDOW_FRAMES])

@@ -1,6 +1,7 @@
 """Builds the direction model: the mask network, then the ResNet on its planes, scored and saved."""
 
-from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,97 +13,64 @@ from voxpost.base.errors import VoxpostError
 from voxpost.cli.arrays import microphone_blocks
 from voxpost.direction import network
 from voxpost.direction.estimator import DirectionModels
-from voxpost.direction.frontend import MaskNetwork
 from voxpost.direction.geometry import Layout
-from voxpost.direction.locator import Locator
 from voxpost.direction.planes import Planes
 from voxpost.inference.model import Model
-from voxpost_tools import corpus, export
-from voxpost_tools.direction import examples, resnet, sounds
-from voxpost_tools.direction.evaluation.accuracy import WatchedNetwork, confidence_table
+from voxpost_tools import export
+from voxpost_tools.direction import examples, resnet
+from voxpost_tools.direction.evaluation.accuracy import confidence_table, locate_with_windows
 from voxpost_tools.direction.evaluation.cases import labelled_files
-from voxpost_tools.direction.examples import STEP, Setting, Table
-from voxpost_tools.direction.mask_training import train_mask_network
+from voxpost_tools.direction.examples import STEP, SceneOptions, Table
+from voxpost_tools.direction.mask_network import train_mask_network
+from voxpost_tools.parallel import parallel_map
+from voxpost_tools.simulation.sources import Sources
 
 MASK_SCENES_SHARE, MASK_EPOCHS = 0.2, 20
 VALIDATION_SHARE = 0.05
 #: One labelled recording in this many is kept for the score.
 SCORED_ONE_IN = 5
 TUNING_RATE = 0.001
-#: Stored examples are on their own grid, so only whether it has a back matters.
+#: Stored examples are on their own grid, so only whether the array is a line matters.
 FULL_CIRCLE, HALF_CIRCLE = Layout(np.eye(3)), Layout(np.array([[0.0, 0, 0], [0.1, 0, 0]]))
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """With a `board`, the model is for that array alone, and may learn from its `recordings`."""
-
-    data: Path
-    scenes: int
-    epochs: int
-    board: Board | None = None
-    rt60_s: float | None = None
-    recordings: Path | None = None
-
-
-def train_direction(recipe: Recipe, out: Path, command: str, *, overwrite: bool) -> str:
-    """Writes the model and its card, and returns the scores."""
-    board = recipe.board
-    positions_m = board.array.positions_m if board else None
-    setting = Setting(recipe.data, positions_m, recipe.rt60_s, mounted=True)
-    recorded = _recorded_examples(board, recipe.recordings) if board and recipe.recordings else []
+def train(
+    options: SceneOptions, scenes: int, epochs: int, recorded: list[Table], out: Path, force: bool
+) -> str:
+    """Writes the model, tuned on any `recorded` examples, and returns its scores."""
     rivals = {"": out}
-    if board:  # weighing bins takes no knowledge of the array
+    if options.positions_m is not None:  # the mask network does not depend on the array
         shipped = DirectionModels().direction
         mask_network, rivals[", by the shipped model"] = shipped.mask_network, shipped.model.path
     else:
-        mask_network = train_mask_network(
-            setting, int(MASK_SCENES_SHARE * recipe.scenes), MASK_EPOCHS
-        )
-    table = resnet.resnet_examples(setting, mask_network, recipe.scenes)
+        mask_network = train_mask_network(options, int(MASK_SCENES_SHARE * scenes), MASK_EPOCHS)
+    table = examples.resnet_examples(options, mask_network, scenes)
     model = resnet.build_resnet()
-    resnet.fit_resnet(model, table, recipe.epochs)
-    unseen = (
-        replace(setting, held_out=True),
-        mask_network,
-        int(VALIDATION_SHARE * recipe.scenes) + 1,
-    )
-    scored = {"simulated, unheard speakers": resnet.resnet_examples(*unseen)}
+    resnet.fit_resnet(model, table, epochs)
+    held_out = options._replace(sources=Sources(options.sources.data, held_out=True))
+    count = int(VALIDATION_SHARE * scenes) + 1
+    scored = {"simulated, held out": examples.resnet_examples(held_out, mask_network, count)}
     if recorded:
         learned = examples.joined([t for at, t in enumerate(recorded) if at % SCORED_ONE_IN])
-        resnet.fit_resnet(
-            model, _with_as_many(learned, table), recipe.epochs, TUNING_RATE, mirror=False
-        )
+        # As many simulated rows keep the network from forgetting bearings that nobody recorded.
+        simulated = {name: rows[: len(learned["maps"])] for name, rows in table.items()}
+        tuning = examples.joined([learned, simulated])
+        resnet.fit_resnet(model, tuning, epochs, TUNING_RATE, mirror=False)
         scored["recordings kept out of training"] = examples.joined(recorded[::SCORED_ONE_IN])
-    save(out, resnet.resnet_to_int8(model, table), mask_network, overwrite=overwrite)
-    scores = "\n\n".join(
-        score(path, name + by_whom, rows)
-        for name, rows in scored.items()
-        for by_whom, path in rivals.items()
-    )
-    export.write_card(out, card(recipe, command, scores), overwrite=overwrite)
-    return scores
-
-
-def save(out: Path, flatbuffer: bytes, mask_network: MaskNetwork, *, overwrite: bool) -> None:
-    rng = np.random.default_rng(0)
-    export.save_model(
-        out,
-        flatbuffer,
-        kind=network.KIND,
-        metadata={"planes": network.PLANES_VERSION, "echo_share": mask_network.echo_share},
-        probe_inputs=[rng.uniform(-0.5, 1, (1, *shape)) for shape in resnet.INPUT_SHAPES],
-        attachments={network.MASK_NAME: mask_network.layers.astype("<f4").tobytes()},
-        overwrite=overwrite,
-    )
+    flatbuffer = resnet.resnet_to_int8(model, table)
+    metadata = {"planes": network.PLANES_VERSION, "echo_share": mask_network.echo_share}
+    members = {network.MASK_NAME: mask_network.layers.astype("<f4").tobytes()}
+    export.save_model(out, flatbuffer, network.KIND, metadata, members, overwrite=force)
+    pairs = product(scored.items(), rivals.items())
+    return "\n\n".join(score(path, name + by_whom, rows) for (name, rows), (by_whom, path) in pairs)
 
 
 def score(path: Path, name: str, table: Table) -> str:
     """Single windows through the saved model, grouped by the confidence that it gave."""
-    read, rows = network.DirectionNetwork(Model(path)), []
+    estimate_of, rows = network.DirectionNetwork(Model(path)), []
     for maps, context, true_deg, ambiguous in zip(*table.values(), strict=True):
         layout = HALF_CIRCLE if ambiguous else FULL_CIRCLE
-        estimate = read(Planes((maps * STEP).astype(np.float32), context), layout)
+        estimate = estimate_of(Planes((maps * STEP).astype(np.float32), context), layout)
         truth_deg = degrees_apart(true_deg, 0) if ambiguous else true_deg
         rows.append((estimate.confidence, degrees_apart(estimate.azimuth_deg, truth_deg)))
     confidences, errors_deg = np.array(rows).T
@@ -110,43 +78,19 @@ def score(path: Path, name: str, table: Table) -> str:
     return f"{heading}\n\n{confidence_table(confidences, errors_deg)}"
 
 
-def card(recipe: Recipe, command: str, scores: str) -> export.Card:
-    arrays = (
-        f"the array {recipe.board.name}" if recipe.board else "random arrays of 2 to 16 microphones"
-    )
-    tuned = " It was then tuned on labelled recordings." if recipe.recordings else ""
-    return export.Card(
-        "Direction",
-        "An int8 ResNet that convolves round the circle, with a classifier of 24 sectors and a "
-        "regressor of the angle in each. The file also carries the small network that weighs "
-        "each bin of its input planes.",
-        f"{recipe.scenes:,} simulated scenes on {arrays}, with varied rooms, elevations, noises "
-        "and faults of gain, phase and position. Most have a wall, a table or small things close "
-        f"to the array. {sounds.DESCRIPTION}{tuned}",
-        [corpus.CREDITS[name] for name in sounds.CORPORA],
-        command,
-        scores,
-    )
-
-
-def _recorded_examples(board: Board, folder: Path) -> list[Table]:
-    """The planes of each recording's speech, as the runtime finds them."""
-    models, layout, tables = DirectionModels(), Layout(board.array.positions_m), []
-    watched, locate = WatchedNetwork(models), Locator(board.array, models=models)
-    for path, azimuth_deg in labelled_files(folder).items():
-        watched.seen.clear()
-        with AudioFile(path) as audio:
-            locate(microphone_blocks(board, audio))
-        if rows := [resnet.example(planes, layout, azimuth_deg) for planes, _ in watched.seen]:
-            tables.append(examples.stacked(rows))
+def read_examples(board: Board, folder: Path) -> list[Table]:
+    """A table for each labelled recording that has speech."""
+    files = list(labelled_files(folder).items())
+    found = parallel_map(partial(_recorded_rows, board), files, "file")
+    tables = [examples.stacked(rows) for rows in found if rows]
     if len(tables) < SCORED_ONE_IN:
-        raise VoxpostError(
-            f"{folder}: has speech in {len(tables)} recordings; {SCORED_ONE_IN} are needed"
-        )
+        raise VoxpostError(f"{folder}: has speech in {len(tables)} files; it needs {SCORED_ONE_IN}")
     return tables
 
 
-def _with_as_many(recorded: Table, simulated: Table) -> Table:
-    """Simulated rows keep the network from forgetting bearings that nobody recorded."""
-    count = len(recorded["maps"])
-    return examples.joined([recorded, {name: rows[:count] for name, rows in simulated.items()}])
+def _recorded_rows(board: Board, file: tuple[Path, float]) -> list[Table]:
+    """The planes of the recording's speech, as the runtime finds them."""
+    (path, azimuth_deg), layout = file, Layout(board.array.positions_m)
+    with AudioFile(path) as audio:
+        _, windows = locate_with_windows(board.array, microphone_blocks(board, audio))
+    return [examples.resnet_row(planes, layout, azimuth_deg) for planes, _ in windows]

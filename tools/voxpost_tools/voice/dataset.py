@@ -4,15 +4,16 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import takewhile
 from math import nan
 from pathlib import Path
+from typing import NamedTuple
 
 from voxpost.base.errors import VoxpostError
 from voxpost.base.textfiles import read_text
 from voxpost.cli.batch import audio_files
 from voxpost.voice.screener import OLDEST_YEARS
+from voxpost_tools.simulation.sources import Sources
 
 MAX_MANIFEST_BYTES = 32 << 20
 REQUIRED = ("file", "speaker", "label")
@@ -23,9 +24,8 @@ SEXES = {"": "", "f": "f", "female": "f", "w": "f", "m": "m", "male": "m"}
 BLANKS = ("", "na", "n/a", "nan", "null", "none", "unknown", "-", "?", "#n/a")
 
 
-@dataclass(frozen=True)
-class Voice:
-    """`sex` is f, m or empty, and an unknown age is NaN. They weigh and report; nothing more."""
+class Voice(NamedTuple):
+    """`sex` is f, m or empty, and an unknown age is NaN. Neither is ever a feature."""
 
     path: Path
     speaker: str
@@ -47,6 +47,11 @@ def load_voices(source: Path) -> list[Voice]:
     if not voices:
         raise VoxpostError(f"{source}: has no recordings")
     return voices
+
+
+def training_voices(data: Path) -> list[Voice]:
+    """The corpora's labelled vowels, less the held-out speakers."""
+    return [_voice(row.columns, data / row.corpus) for row in Sources(data).vowels()]
 
 
 def _from_manifest(manifest: Path) -> Iterator[Voice]:
@@ -86,12 +91,12 @@ def _voice(row: dict[str, str], folder: Path) -> Voice:
     path = folder / row["file"].replace("\\", "/")
     if not path.is_file():
         raise VoxpostError(f"there is no file {path}")
-    sex, age = (_unless_blank(row.get(name, "")) for name in ("sex", "age"))
+    cells = (row.get(name, "").lower() for name in ("sex", "age"))
+    sex, age = ("" if cell in BLANKS else cell for cell in cells)
     if sex not in SEXES:
         raise VoxpostError(f"the sex {sex!r} is not f, m or empty")
-    return Voice(
-        path, row["speaker"].casefold(), _is_disordered(row["label"]), SEXES[sex], _age(age)
-    )
+    speaker, disordered = row["speaker"].casefold(), _is_disordered(row["label"])
+    return Voice(path, speaker, disordered, SEXES[sex], _age(age))
 
 
 def _from_folders(root: Path) -> Iterator[Voice]:
@@ -105,7 +110,7 @@ def _from_folders(root: Path) -> Iterator[Voice]:
             raise VoxpostError(f"{folder}: {error}") from error
         paths = [Path(name) for name in audio_files(str(folder))]
         words = [re.split(r"[-_ ]+", path.stem.casefold()) for path in paths]
-        # A word that every name starts with names nobody.
+        # Words that every name starts with are a prefix, not a speaker's name.
         shared = len(list(takewhile(lambda each: len(set(each)) == 1, zip(*words, strict=False))))
         for path, name in zip(paths, words, strict=True):
             first, *deeper = path.relative_to(folder).parts
@@ -125,7 +130,3 @@ def _age(text: str) -> float:
     if not re.fullmatch(r"\d+([.,]\d+)?", text) or float(text.replace(",", ".")) > OLDEST_YEARS:
         raise VoxpostError(f"the age {text!r} is not a number of years")
     return float(text.replace(",", "."))
-
-
-def _unless_blank(cell: str) -> str:
-    return "" if cell.lower() in BLANKS else cell.lower()

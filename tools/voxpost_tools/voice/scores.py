@@ -1,17 +1,15 @@
 """What a set of screenings amounts to. Each speaker counts once; intervals resample speakers."""
 
-from __future__ import annotations
-
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
 from voxpost.base.arrays import Array, Flags, Floats
 from voxpost_tools.tables import markdown_table
 from voxpost_tools.voice import speakers
-from voxpost_tools.voice.dataset import Voice
-from voxpost_tools.voice.evaluation import CONDITIONS, Outcomes
+from voxpost_tools.voice.conditions import CONDITIONS
+from voxpost_tools.voice.evaluation import Outcomes
 
 RESAMPLES = 400
 PREVALENCE = 0.05
@@ -32,10 +30,6 @@ def auc(scores: Floats, disordered: Flags, weights: Floats, groups: Array | None
         ordered += ill @ (well.cumsum() - well / 2)
         pairs += ill.sum() * well.sum()
     return ordered / pairs if pairs else np.nan
-
-
-def sex_and_decade(voices: Sequence[Voice]) -> Array:
-    return np.array([f"{voice.sex} {voice.age_years // 10}" for voice in voices])
 
 
 def report(outcomes: Outcomes) -> str:
@@ -82,7 +76,7 @@ class _Scores:
     def main_rows(self) -> list[list[str]]:
         ill, everyone = self._ill, np.ones(len(self._ill), bool)
         older = ~ill & (self._ages >= OLDER_YEARS)
-        cells = sex_and_decade(self._outcomes.voices)
+        cells = np.array([f"{each.sex} {each.age_years // 10}" for each in self._outcomes.voices])
         known = ~np.isnan(self._ages) & [bool(voice.sex) for voice in self._outcomes.voices]
         shares = {
             "healthy told `refer`": self._told(~ill, "refer"),
@@ -92,8 +86,8 @@ class _Scores:
             "disordered told `refer`": self._told(ill, "refer"),
             "`unsure` or `rejected`": self._told(everyone, "unsure", "rejected"),
             "`rejected`": self._told(everyone, "rejected"),
-            "at 5% prevalence, disordered among `refer`": self._worth("refer"),
-            "at 5% prevalence, disordered among `typical`": self._worth("typical"),
+            "at 5% prevalence, disordered among `refer`": self._predictive_value("refer"),
+            "at 5% prevalence, disordered among `typical`": self._predictive_value("typical"),
         }
         return [
             self._row("AUC", self._auc(everyone, None), ".3f"),
@@ -144,7 +138,7 @@ class _Scores:
             weights @ (chosen & told[:, column]), weights @ chosen
         )
 
-    def _worth(self, verdict: str) -> Statistic:
+    def _predictive_value(self, verdict: str) -> Statistic:
         of_ill, of_well = self._told(self._ill, verdict), self._told(~self._ill, verdict)
 
         def share(column: int, weights: Floats) -> float:

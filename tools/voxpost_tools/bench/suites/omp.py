@@ -2,16 +2,17 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from voxpost.base.arrays import Floats, decibels
+from voxpost.base.arrays import Floats
 from voxpost.base.errors import VoxpostError
 from voxpost.sparse.coder import SparseCoder
 from voxpost.sparse.dictionary import speech_dictionary, unit_rows
 from voxpost_tools.bench.measure import Options, Row, race
 from voxpost_tools.dictionaries import spams_peer
-from voxpost_tools.dictionaries.codes import energies
+from voxpost_tools.dictionaries.codes import frame_snr_db
 from voxpost_tools.dictionaries.excerpts import loud_frames
 from voxpost_tools.dictionaries.fixed import structured
 from voxpost_tools.simulation.voices import speech
@@ -38,16 +39,14 @@ def run(options: Options) -> Iterator[Row]:
 
 def _beside_spams(atoms: Floats, frames: Floats, sparsity: int, rounds: int) -> Row:
     coder = SparseCoder(atoms)
-    ours_db = _snr_db(frames, coder.decode(*coder.encode(frames, sparsity)))
-    theirs_db = _snr_db(frames, spams_peer.omp(atoms, frames, sparsity).T @ atoms)
+    ours_db = frame_snr_db(frames, frames - coder.decode(*coder.encode(frames, sparsity)))
+    theirs_db = frame_snr_db(frames, frames - spams_peer.omp(atoms, frames, sparsity).T @ atoms)
     if not abs(ours_db - theirs_db) <= AGREEMENT_DB:
         raise VoxpostError(f"the SNR is {ours_db:.2f} dB, but {theirs_db:.2f} dB with SPAMS")
     # SPAMS builds the Gram matrix in every call, so we do too.
-    contenders = {
-        "ours": lambda: SparseCoder(atoms).encode(frames, sparsity),
-        "theirs": lambda: spams_peer.omp(atoms, frames, sparsity),
-    }
-    ours, theirs = (1e6 * taken / len(frames) for taken in race(contenders, rounds).values())
+    peer = partial(spams_peer.omp, atoms, frames, sparsity)
+    times = race(rounds, lambda: SparseCoder(atoms).encode(frames, sparsity), peer)
+    ours, theirs = (1e6 * taken / len(frames) for taken in times)
     work = f"OMP, {atoms.shape[1]} x {len(atoms):,}, {sparsity} atoms, {len(frames):,} frames"
     return Row(work, UNIT, ours, "spams.omp", theirs, f"SNR {ours_db:.2f} and {theirs_db:.2f} dB")
 
@@ -55,17 +54,14 @@ def _beside_spams(atoms: Floats, frames: Floats, sparsity: int, rounds: int) -> 
 def _beside_itself(coder: SparseCoder, frames: Floats, sparsity: int, rounds: int) -> Iterator[Row]:
     blocks = np.split(frames, range(LIVE_FRAMES, len(frames), LIVE_FRAMES))
     square, per_frame = np.ones((1024, 1024), np.float32), 1e6 / len(frames)
-    contenders = {
-        "batch": lambda: coder.encode(frames, sparsity),
-        "live": lambda: [coder.encode(block, sparsity) for block in blocks],
-        "product": lambda: square @ square,
-    }
-    batch, live, product = race(contenders, rounds).values()
+    encode = partial(coder.encode, sparsity=sparsity)
+    contenders = lambda: encode(frames), lambda: list(map(encode, blocks)), lambda: square @ square
+    batch, live, product = race(rounds, *contenders)
     work = f"OMP on live blocks of {LIVE_FRAMES} frames"
     yield Row(work, UNIT, live * per_frame, "one large batch", batch * per_frame)
 
-    contenders = {str(n): lambda n=n: coder.encode(frames, sparsity, threads=n) for n in (1, 2)}  # type: ignore[misc]
-    one, two = race(contenders, 3 * rounds, time.perf_counter).values()
+    threaded = (partial(encode, frames, threads=count) for count in (1, 2))
+    one, two = race(3 * rounds, *threaded, clock=time.perf_counter)
     yield Row("OMP on two threads", UNIT, two * per_frame, "one thread", one * per_frame, "elapsed")
 
     sums = _multiply_adds(len(coder.atoms), frames.shape[1], sparsity)
@@ -78,7 +74,3 @@ def _beside_itself(coder: SparseCoder, frames: Floats, sparsity: int, rounds: in
 def _multiply_adds(atoms: int, length: int, sparsity: int) -> int:
     """First correlations; then in each later step, the earlier rows and four updates."""
     return atoms * (length + sum(step + 4 for step in range(sparsity - 1)))
-
-
-def _snr_db(frames: Floats, rebuilt: Floats) -> float:
-    return float(np.mean(decibels(energies(frames)) - decibels(energies(frames - rebuilt))))

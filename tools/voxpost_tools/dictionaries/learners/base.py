@@ -1,11 +1,10 @@
 """The interface of every learner: begin, advance round by round, finish."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from voxpost.base.arrays import Array, Floats
 from voxpost.sparse.dictionary import unit_rows
@@ -55,9 +54,7 @@ class Learner(ABC):
 
     def batch(self, rng: Random, size: int) -> Floats:
         """Random frames at norm 1."""
-        windows = np.lib.stride_tricks.sliding_window_view(
-            self.excerpts, self.plan.frame_samples, 1
-        )
+        windows = sliding_window_view(self.excerpts, self.plan.frame_samples, 1)
         rows, offsets = (rng.integers(count, size=size) for count in windows.shape[:2])
         return unit_rows(windows[rows, offsets].astype(np.float32))
 
