@@ -29,7 +29,7 @@ archive.keep_speech = {{archive}}
 
 
 def run(options: Options) -> Iterator[Row]:
-    seconds = 60 if options.quick else 300
+    seconds = 300  # with less, a fast machine is done between two of the service's snapshots
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         scene = scenes.talking_with_vowels(options.data, BOARD, seconds)
