@@ -12,7 +12,7 @@ import numpy as np
 
 from voxpost.audio.boards import Board
 from voxpost.base.arrays import Floats
-from voxpost.base.errors import VoxpostError
+from voxpost.base.errors import StateError, VoxpostError
 from voxpost.base.timing import RATE
 
 BUFFER_FRAMES = 2 * RATE
@@ -30,12 +30,8 @@ STATE_BY_ERROR = {
 _IGNORE_MESSAGE = ctypes.CFUNCTYPE(None)(lambda: None)
 
 
-class CardError(VoxpostError):
-    """The card gives no audio. `state` is the short name of the cause."""
-
-    def __init__(self, state: str, reason: str) -> None:
-        super().__init__(reason)
-        self.state = state
+class CardError(StateError):
+    """The card gives no audio."""
 
 
 class OverrunError(Exception):

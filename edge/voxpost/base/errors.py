@@ -5,6 +5,14 @@ class VoxpostError(ValueError):
     """A fault that the user can act on. Its text is one line that names the cause."""
 
 
+class StateError(VoxpostError):
+    """A fault that the service shows as its state. `state` is the short name of the cause."""
+
+    def __init__(self, state: str, reason: str) -> None:
+        super().__init__(reason)
+        self.state = state
+
+
 class VoxpostWarning(UserWarning):
     """The job was done, on input that the user should know to be incomplete."""
 

@@ -1,22 +1,11 @@
-"""The --board and --array options, and the channels of a file that they select."""
+"""The channels of a file that are a board's microphones."""
 
-import argparse
 from collections.abc import Iterator
-from pathlib import Path
 
 from voxpost.audio.boards import Board
 from voxpost.audio.files import AudioFile
 from voxpost.base.arrays import Floats
 from voxpost.base.errors import VoxpostError
-
-
-def add_array_options(parser: argparse.ArgumentParser, *, required: bool = False) -> None:
-    """`voxpost.audio.detection.choose_board` takes what they give."""
-    choice = parser.add_mutually_exclusive_group(required=required)
-    choice.add_argument("--board", metavar="NAME", help="a shipped board")
-    choice.add_argument(
-        "--array", metavar="FILE", type=Path, help="a TOML file of positions, in metres"
-    )
 
 
 def microphone_blocks(board: Board, audio: AudioFile) -> Iterator[Floats]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from voxpost.base.errors import VoxpostError
+from voxpost.base.errors import StateError, VoxpostError
 from voxpost.settings.paths import JOIN_GROUP, database_path, make_private_folder
 
 SCHEMA_VERSION = 1
@@ -23,12 +23,8 @@ STATE_BY_CODE = {
 }
 
 
-class StoreError(VoxpostError):
-    """The store cannot be used. `state` is the short name of the cause."""
-
-    def __init__(self, state: str, reason: str) -> None:
-        super().__init__(reason)
-        self.state = state
+class StoreError(StateError):
+    """The store cannot be used."""
 
 
 @contextmanager

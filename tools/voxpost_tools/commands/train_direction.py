@@ -13,7 +13,7 @@ from pathlib import Path
 
 from voxpost.audio.detection import choose_board
 from voxpost.base.errors import VoxpostError
-from voxpost.cli.arrays import add_array_options
+from voxpost.cli.options import add_array_options
 from voxpost_tools.commands import _shared as shared
 from voxpost_tools.commands._cards import Card
 from voxpost_tools.direction import sounds

@@ -24,7 +24,8 @@ from voxpost.audio.geometry import MicrophoneArray
 from voxpost.base.arrays import Floats
 from voxpost.base.errors import VoxpostError
 from voxpost.cli import console
-from voxpost.cli.arrays import add_array_options, microphone_blocks
+from voxpost.cli.arrays import microphone_blocks
+from voxpost.cli.options import add_card_options
 from voxpost.direction.calibration import check_places, fit_calibration, save_calibration
 from voxpost.direction.geometry import Layout
 from voxpost.direction.locator import Locator
@@ -45,8 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--recordings", nargs=2, type=Path, metavar="FILE", help="use these, not the microphones"
     )
     parser.add_argument("--seconds", type=float, default=5.0, help="at each place (default: 5)")
-    add_array_options(parser)
-    parser.add_argument("--device", metavar="PCM", help="an ALSA device")
+    add_card_options(parser, "the microphones")
     console.add_json_option(parser)
 
 

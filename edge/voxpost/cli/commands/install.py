@@ -12,16 +12,15 @@ import os
 from pathlib import Path
 
 from voxpost.base.errors import VoxpostError
-from voxpost.cli.arrays import add_array_options
 from voxpost.cli.console import add_json_option, emit, wrapped
+from voxpost.cli.options import add_card_options
 from voxpost.install.plan import Choices, install_plan, undo_plan
 from voxpost.install.target import Target
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_array_options(parser)
+    add_card_options(parser, "the sound card")
     option = parser.add_argument
-    option("--device", metavar="PCM", help="an ALSA device, in place of the board's card")
     option("--unattended", action="store_true", help="screen and store every held vowel")
     option("--operator", metavar="USER", action="append", help="who may use the commands")
     option("--root", metavar="DIR", type=Path, default=Path("/"), help="install under this folder")

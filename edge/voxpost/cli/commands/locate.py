@@ -14,8 +14,9 @@ from voxpost.audio.detection import choose_board
 from voxpost.audio.files import AudioFile
 from voxpost.base.timing import RATE
 from voxpost.cli import console
-from voxpost.cli.arrays import add_array_options, microphone_blocks
+from voxpost.cli.arrays import microphone_blocks
 from voxpost.cli.batch import Record, run_batch
+from voxpost.cli.options import add_array_options
 from voxpost.direction.calibration import Calibration, load_calibration
 from voxpost.direction.locator import Locator
 from voxpost.direction.stage import DirectionOptions

@@ -14,7 +14,7 @@ import sqlite3
 from pathlib import Path
 
 from voxpost.base.errors import VoxpostError
-from voxpost.cli import console, options
+from voxpost.cli import console, periods
 from voxpost.report.exports import STANDARD_OUTPUT, private_file
 from voxpost.report.result_page import result_page
 from voxpost.report.summary_page import Tally, summary_page
@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     which("result", metavar="NUMBER", type=int, nargs="?", help="this result")
     which("--subject", metavar="CODE", help="this subject's newest result")
     which("--all", action="store_true", help="a summary of every result at this site")
-    options.add_period_options(parser.add_argument_group("a summary of some days"))
+    periods.add_period_options(parser.add_argument_group("a summary of some days"))
     parser.add_argument("--site", metavar="NAME", default="", help="printed at the top")
     parser.add_argument("-o", "--output", metavar="FILE", type=Path, help="- is standard output")
     console.add_force_option(parser)
@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    selection = options.selection(args)
+    selection = periods.selection(args)
     summary = bool(args.all or selection.since or selection.until)
     if summary and (args.result is not None or args.subject is not None):
         raise VoxpostError("ask either for one result, or for a summary of some days")

@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from voxpost.base.errors import VoxpostError
-from voxpost.cli import console, options
+from voxpost.cli import console, options, periods
 from voxpost.cli.views import results as result_view
 from voxpost.cli.views.terminal import counted, paragraph, show
 from voxpost.report.exports import STANDARD_OUTPUT, export_csv, export_json_lines
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     listing = parser.add_argument_group("listing and exporting")
     option = listing.add_argument
     option("--subject", metavar="CODE", help="this subject's")
-    options.add_period_options(listing)
+    periods.add_period_options(listing)
     option("--verdict", type=str.lower, choices=queries.VERDICTS, help="with this verdict")
     option("--last", metavar="N", type=options.number_from(1, 999_999), help="only the newest N")
     option("--all", action="store_true", help=f"on a terminal, list more than {SCREENFUL}")
@@ -54,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    selection = options.selection(args, args.verdict)
+    selection = periods.selection(args, args.verdict)
     changing = options.person(args, args.assign) or args.discard is not None
     if args.result is None and changing:
         raise VoxpostError("say which result to change, as in `voxpost results 12 --assign S-014`")

@@ -22,8 +22,7 @@ from voxpost.audio.detection import choose_board
 from voxpost.audio.files import AudioFile
 from voxpost.base.errors import VoxpostError
 from voxpost.cli import console, sinks, sources
-from voxpost.cli.arrays import add_array_options
-from voxpost.cli.options import bearing, number_from
+from voxpost.cli.options import add_array_options, bearing, number_from
 from voxpost.cli.views.events import narrate
 from voxpost.direction.calibration import Calibration
 from voxpost.pipeline import Pipeline, PipelineOptions

@@ -12,14 +12,13 @@ import logging
 import os
 from pathlib import Path
 
-from voxpost.cli.arrays import add_array_options
+from voxpost.cli.options import add_card_options
 from voxpost.service.daemon import serve
 from voxpost.settings.setup import load_setup
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_array_options(parser)
-    parser.add_argument("--device", metavar="PCM", help="an ALSA device, in place of the board's")
+    add_card_options(parser, "in place of the settings")
     parser.add_argument("--settings", metavar="FILE", type=Path, help="another settings file")
 
 
