@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from voxpost.base.errors import VoxpostError
@@ -14,6 +16,16 @@ SMALLEST = min(MODELS, key=lambda path: path.stat().st_size)
 def test_each_shipped_model_gives_its_known_outputs_and_has_a_card(path):
     assert probe_error(Model(path)) < PROBE_TOLERANCE
     assert "## Rebuild" in path.with_suffix(".md").read_text()
+
+
+def test_a_network_runs_while_a_profiler_keeps_its_frames():
+    model, frames = Model(SMALLEST), []
+    sys.setprofile(lambda frame, *_: frames.append(frame))
+    try:
+        assert model.network.input_shapes
+    finally:
+        sys.setprofile(None)
+    assert probe_error(model) < PROBE_TOLERANCE
 
 
 def test_a_model_of_another_kind_is_refused():

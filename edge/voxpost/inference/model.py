@@ -60,7 +60,8 @@ class Network:
         with quiet_stderr():  # TFLite announces its delegate
             self._interpreter.allocate_tensors()
         # The converter shuffles inputs and outputs; their names in the signature keep the order.
-        runner = self._interpreter.get_signature_runner()
+        # An interpreter refuses to run while a profiler keeps its runner alive, so ask another.
+        runner = _interpreter_class()(model_content=flatbuffer).get_signature_runner()
         inputs = [found for _, found in sorted(runner.get_input_details().items())]
         self.input_shapes = [tuple(tensor["shape"].tolist()) for tensor in inputs]
         self._inputs = [tensor["index"] for tensor in inputs]
