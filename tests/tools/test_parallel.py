@@ -1,11 +1,13 @@
 import pkgutil
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from voxpost_tools import commands
+from voxpost_tools.commands._shared import job
 from voxpost_tools.denoising import examples as denoising
 from voxpost_tools.dictionaries.excerpts import gather
 from voxpost_tools.direction.vad_examples import vad_examples
@@ -52,11 +54,16 @@ def test_an_evaluation_does_not_depend_on_the_workers(corpus, cluster, capsys):
     assert cluster.scheduler.n_tasks > 0
 
 
-def test_the_profiler_that_trips_litert_is_paused_for_the_job(cluster):
-    profilers = [worker.periodic_callbacks["profile"] for worker in cluster.workers.values()]
-    with workers(dask_address=cluster.scheduler_address):
-        assert not any(profiler.is_running() for profiler in profilers)
-    assert all(profiler.is_running() for profiler in profilers)
+def test_a_malformed_address_is_refused(capsys):
+    assert main(["evaluate", "measures", "--dask", "tcp://127.0.0.1:abc"]) == 1
+    assert "no Dask scheduler" in capsys.readouterr().err
+
+
+def test_workers_get_paths_that_hold_in_any_folder():
+    args = Namespace(data=Path("data"), models=[Path("a.tflite")], jobs=1, dask=None)
+    job()(lambda _: None)(args)
+    assert (args.data, args.models) == (Path.cwd() / "data", [Path.cwd() / "a.tflite"])
+    assert args.typed.data == Path("data")
 
 
 @pytest.mark.parametrize("name", JOBS)

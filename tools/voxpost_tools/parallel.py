@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import joblib
+from threadpoolctl import threadpool_limits
 
 from voxpost.base.errors import VoxpostError
 from voxpost.cli.console import with_progress
@@ -18,19 +19,18 @@ CONNECT_TIMEOUT_S = 10
 @contextmanager
 def workers(jobs: int = -1, dask_address: str | None = None) -> Iterator[None]:
     """Choose where `parallel_map` runs inside this block. Outside one it runs in this process."""
-    if not jobs:
-        raise VoxpostError("--jobs cannot be 0")
+    if jobs < 1 and jobs != -1:
+        raise VoxpostError("--jobs must be at least 1")
     with ExitStack() as stack:
         if dask_address:
             from distributed import Client
 
             try:
-                client = stack.enter_context(Client(dask_address, timeout=CONNECT_TIMEOUT_S))
-            except OSError as error:
+                stack.enter_context(Client(dask_address, timeout=CONNECT_TIMEOUT_S))
+            except (OSError, ValueError) as error:
                 raise VoxpostError(f"no Dask scheduler answers at {dask_address}") from error
-            client.run(_set_profiling, False)
-            stack.callback(client.run, _set_profiling, True)
-        stack.enter_context(joblib.parallel_config("dask" if dask_address else "loky", n_jobs=jobs))
+        backend, options = ("dask", {}) if dask_address else ("loky", {"inner_max_num_threads": 1})
+        stack.enter_context(joblib.parallel_config(backend, n_jobs=jobs, **options))
         yield
 
 
@@ -42,13 +42,6 @@ def parallel_map(
     Let each task load its own TFLite model: a Dask worker may run several tasks on threads.
     """
     calls = (joblib.delayed(function)(task) for task in tasks)
-    results: Iterator[Result] = joblib.Parallel(return_as="generator")(calls)
-    return list(with_progress(results, len(tasks), unit))
-
-
-def _set_profiling(on: bool, dask_worker: Any) -> None:
-    """Dask's profiler briefly keeps a task's dead frames alive. LiteRT then finds a second
-    reference to its interpreter, and refuses to run.
-    """
-    if profiler := dask_worker.periodic_callbacks.get("profile"):
-        (profiler.start if on else profiler.stop)()
+    with threadpool_limits(1):  # as in a worker, because BLAS rounds differently on more threads
+        results: Iterator[Result] = joblib.Parallel(return_as="generator")(calls)
+        return list(with_progress(results, len(tasks), unit))

@@ -68,6 +68,15 @@ def test_a_leak_would_be_noticed(makes_examples, monkeypatch, trainer, forgotten
     assert not makes_examples(trainer)
 
 
+@pytest.mark.parametrize("trainer", ["finder", "voice"])
+def test_a_leak_of_vowels_would_be_noticed(makes_examples, monkeypatch, trainer):
+    def all_but_vowels(row):
+        return held_out.is_held_out(row) and row.corpus not in sources.VOWEL_CORPORA
+
+    monkeypatch.setattr(sources, "is_held_out", all_but_vowels)
+    assert not makes_examples(trainer)
+
+
 def test_a_test_corpus_is_never_a_source(synthetic_corpora, tmp_path, monkeypatch):
     shutil.copytree(synthetic_corpora / "speech/emodb", tmp_path / "speech/arctic")
     monkeypatch.setattr(sources, "SPEECH_CORPORA", ("speech/arctic",))

@@ -21,7 +21,9 @@ class Card(NamedTuple):
     def write(self, args: Namespace, scores: str, words: Sequence[object], *options: str) -> None:
         """Beside the model. The command is `train WORDS`, with those `options` that are set."""
         for name in (*options, "out"):
-            if (value := getattr(args, name)) is not None and value is not False:
+            if (
+                value := getattr(args.typed, name) or getattr(args, name)
+            ) is not None and value is not False:
                 words = [*words, flag(name)] if value is True else [*words, flag(name), value]
         command = shlex.join(["voxpost-tools", "train", *map(str, words), "--force"])
         credit_lines = "".join(f"\n- {CREDITS[name]}" for name in self.corpora)

@@ -41,11 +41,22 @@ def job(**least: int) -> Callable[[Callable[[Namespace], None]], Callable[[Names
         if "out" in args:
             check_output(args.out, args, (".tflite",))
             check_target(args.out.with_suffix(".md"), overwrite=args.force)
+        # A cluster's workers have working folders of their own. A card shows what was typed.
+        typed = Namespace(**vars(args))
+        vars(args).update(
+            {key: _absolute(value) for key, value in vars(typed).items()}, typed=typed
+        )
         with workers(args.jobs, args.dask):
             run(args)
         return 0
 
     return lambda run: partial(checked, run)
+
+
+def _absolute(value: object) -> object:
+    if isinstance(value, list):
+        return list(map(_absolute, value))
+    return value.absolute() if isinstance(value, Path) else value
 
 
 def add_training_options(parser: ArgumentParser) -> None:

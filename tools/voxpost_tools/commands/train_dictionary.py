@@ -78,7 +78,7 @@ def _corpus_files(data: Path) -> list[Path]:
 
 def _own_files(names: list[str]) -> tuple[list[Path], list[Path]]:
     """Those to train on, and every tenth, to score on."""
-    files = [Path(file) for name in names for file in audio_files(name)]
+    files = [Path(file).absolute() for name in names for file in audio_files(name)]
     if not files:
         raise VoxpostError(f"{names[0]}: the folder has no audio files")
     tenths = files[HOLD_OUT_EVERY - 1 :: HOLD_OUT_EVERY]

@@ -40,7 +40,7 @@ def run(args: Namespace) -> None:
     fitted.save(args.out, overwrite=args.force)
     plots.draw_outcomes(outcomes, plot, overwrite=args.force)
     corpora = (() if args.source else VOWEL_CORPORA) + (NOISE_CORPORA if data else ())
-    words = ["voice", args.source] if args.source else ["voice"]
+    words = ["voice", args.typed.source] if args.source else ["voice"]
     card = _card(speakers.summary(voices), fitted, corpora)
     card.write(args, scores.cross_validation_report(outcomes, odds), words, "plot")
     print(f"wrote {plot}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from voxpost_tools.direction.evaluation import accuracy, cases, gain, streams
 from voxpost_tools.direction.evaluation.accuracy import CONFIDENCE, OURS, our_errors
 from voxpost_tools.direction.evaluation.cases import CONDITIONS, WHOLE, LazyCase, simulated_cases
 from voxpost_tools.direction.evaluation.setups import Setup, measured_setup, simulated_setup
+from voxpost_tools.parallel import parallel_map
 from voxpost_tools.simulation.draws import Random, choose
 from voxpost_tools.simulation.noises import random_noise
 from voxpost_tools.simulation.sources import Sources, load_voice
@@ -91,9 +93,10 @@ def noises(request: Request) -> str:
         "synthetic": measured_setup(request.data)._replace(noise=random_noise),
     }
     rows = request.cells(setups, ("noisy", "harsh"), _mean_error)
-    for name, setup in setups.items():
+    events = parallel_map(partial(streams.machine_events, minutes=10), [*setups.values()], "stream")
+    for (name, setup), count in zip(setups.items(), events, strict=True):
         located = f"{streams.machines_located(setup, request.count)} of {request.count}"
-        rows[name] += [str(streams.machine_events(setup, 10)), located]
+        rows[name] += [str(count), located]
     alone = ("events in 10 minutes alone", f"{streams.CLIP_S} s clips located")
     return grid_table(("noises", "noisy, degrees", "harsh, degrees", *alone), rows)
 
