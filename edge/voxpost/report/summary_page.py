@@ -32,7 +32,7 @@ class Tally:
         self.causes: Counter[str | None] = Counter()
         self.referrals: deque[Record] = deque(maxlen=LISTED_REFERRALS)
         self.subjects: set[str] = set()
-        self.origins: dict[tuple[str, str], str] = {}
+        self.origins: set[tuple[str, str]] = set()
         self.snrs_db: list[float] = []
         self.unnamed = self.clock_unset = 0
         for result in results:
@@ -47,7 +47,7 @@ class Tally:
         verdict = result["verdict"] or "rejected"
         self.verdicts[verdict] += 1
         self.by_hour[result["time"][:13], verdict] += 1
-        self.origins[result["board"], model_hash(result["voice_model"])] = result["voice_model"]
+        self.origins.add((result["board"], result["voice_model"]))
         self.clock_unset += not result["clock_set"]
         if result["subject"]:
             self.subjects.add(result["subject"])
@@ -70,7 +70,8 @@ def summary_page(tally: Tally, site: str | None) -> str:
         "With no subject": f"{tally.unnamed:,}",
     }
     body = [facts(overview), _tiles(tally), _timeline(tally), _referrals(tally), _doubts(tally)]
-    named = sorted(f"{board} with {model}" for (board, _), model in tally.origins.items())
+    models = {(board, model_hash(model)): model for board, model in sorted(tally.origins)}
+    named = [f"{board} with {model}" for (board, _), model in models.items()]
     origins = "; ".join(named[:3]) + "; and others" * (len(named) > 3)
     return document("Voice screening summary", site, body, f"Recorded on {origins}.")
 
