@@ -87,7 +87,7 @@ def test_a_vector_kernel_that_computes_wrongly_fails(monkeypatch):
     monkeypatch.setattr(
         kernels,
         "gsts",
-        lambda *given: right(*given) * (1 + 0.01 * (native.active_isa() != "plain")),
+        lambda *given: right(*given) * (1 + 0.01 * (native._isa != "plain")),
     )
     assert list(selftest()) == ["kernel GSTS"]
 

@@ -158,7 +158,7 @@ def test_the_memory_that_a_vowel_takes_is_given_back(
     fake_microphone, start_service, board, settings
 ):
     microphone = fake_microphone(board)
-    service = start_service(UNATTENDED + settings, "--board", board, MALLOC_ARENA_MAX="2")
+    service = start_service(UNATTENDED + settings, "--board", board)
     microphone.play(talk(board))
     for seconds in (4, 20, 30):
         microphone.play(held_vowel(board, seconds=seconds))

@@ -9,6 +9,7 @@ from pathlib import Path
 from voxpost.base.system import read_system_file, system_root
 
 MAX_RTC_ERROR_S = 10
+M_ARENA_MAX = -8  # glibc's number for this option
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,12 @@ def under_voltage() -> bool:
 def disk_of(folder: Path) -> Disk:
     stats = os.statvfs(folder)
     return Disk(stats.f_bavail * stats.f_frsize, bool(stats.f_flag & os.ST_RDONLY))
+
+
+def share_one_heap() -> None:
+    """With a heap for each thread, capturing and scoring a take would both keep their peaks."""
+    if set_option := getattr(ctypes.CDLL(None), "mallopt", None):
+        set_option(M_ARENA_MAX, 1)
 
 
 def return_freed_memory() -> None:

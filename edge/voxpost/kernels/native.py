@@ -32,10 +32,6 @@ def available_isas() -> list[str]:
 _isa = available_isas()[0]
 
 
-def active_isa() -> str:
-    return _isa
-
-
 def kernel(name: str) -> Any:
     """The named C function for the active instruction set. cffi releases the GIL around it."""
     return getattr(lib, f"{name}_{_isa}")

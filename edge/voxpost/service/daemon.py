@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing, suppress
 
 from voxpost.audio.detection import NoBoardError
 from voxpost.base.errors import VoxpostError, describe
+from voxpost.base.machine import share_one_heap
 from voxpost.service.control import AlreadyRunningError, control_socket
 from voxpost.service.hub import Hub
 from voxpost.service.loop import Service
@@ -24,6 +25,7 @@ RETRY_S = 1.0
 
 def serve(load_setup: Callable[[], Setup]) -> None:
     """Until SIGTERM or SIGINT."""
+    share_one_heap()
     # Taken out of the environment, so that amixer does not inherit it.
     notifier = Notifier(os.environ.pop("NOTIFY_SOCKET", None))
     with ExitStack() as stack:

@@ -16,7 +16,7 @@ from voxpost.base.errors import VoxpostError
 from voxpost.base.timing import HOP_S, RATE
 from voxpost.direction.calibration import Calibration
 from voxpost.pipeline import Cancel, Prompt
-from voxpost.pipeline.events import DirectionEvent, Event, PhaseEvent, ScreeningEvent
+from voxpost.pipeline.events import DirectionEvent, Event, PhaseEvent, ScreeningEvent, TakeEvent
 from voxpost.service.hub import Hub
 from voxpost.service.leds import Display
 from voxpost.service.states import overall_state
@@ -124,7 +124,17 @@ class StoreWorker:
             raise VoxpostError("the service is waiting for its disk; try again") from None
 
     def submit(self, event: Event, opening: int) -> None:
-        self.post(lambda: self._handle(self._stream.pipeline.score(event), opening))
+        """A take gets a hop's head start, since two threads that trade the GIL waste CPU."""
+        scored = threading.Event()
+
+        def score_and_handle() -> None:
+            screened = self._stream.pipeline.score(event)
+            scored.set()
+            self._handle(screened, opening)
+
+        self.post(score_and_handle)
+        if isinstance(event, TakeEvent):
+            scored.wait(HOP_S)
 
     def _run(self) -> None:
         try:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from voxpost.audio.files import MAX_AMPLITUDE, MAX_RATE, MIN_RATE
+from voxpost.audio.files import MAX_RATE, MIN_RATE, checked_peak
 from voxpost.base.arrays import Floats
 from voxpost.base.errors import VoxpostError
 from voxpost.base.resources import data_path
@@ -130,6 +130,5 @@ def _checked(samples: Floats) -> Floats:
     samples = np.asarray(samples, np.float32)
     if samples.ndim != 1:
         raise VoxpostError(f"a denoiser takes one channel, not the shape {samples.shape}")
-    if not np.abs(samples).max(initial=0) <= MAX_AMPLITUDE:
-        raise VoxpostError("the audio has NaN, infinite or absurdly large samples")
+    checked_peak(samples, "the audio")
     return samples
