@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,9 @@ from voxpost.kernels import native
 pytest_plugins = ["tests.support.fixtures"]
 
 ROOT = Path(__file__).parent.parent
+
+# A run in the background ignores Ctrl-C, and so would every program that it starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

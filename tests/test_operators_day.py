@@ -13,6 +13,7 @@ import pytest
 
 from tests.support.commands import VOXPOST, records, voxpost
 from tests.support.operator import subject_answering
+from tests.support.processes import running
 from tests.support.service import ANY_CLOCK
 from tests.support.sounds import held_vowel, quiet, talk
 from voxpost.settings.paths import state_folder
@@ -26,7 +27,7 @@ CHAIR_DEG, DOOR_DEG, OPERATOR_DEG = 60, 150, 200
 
 def calibrate(microphone):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([*VOXPOST, "calibrate", "--json"], text=True, **pipes) as process:
+    with running([*VOXPOST, "calibrate", "--json"], text=True, **pipes) as process:
         for place_deg in (CHAIR_DEG, DOOR_DEG):
             assert "press Enter" in process.stderr.readline()
             microphone.set_room(talk(BOARD, place_deg, quiet_s=0.3))

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.commands import VOXPOST
+from tests.support.processes import running
 from voxpost.base.errors import VoxpostError
 from voxpost.cli import commands
 from voxpost.cli.batch import run_batch
@@ -80,7 +81,7 @@ except KeyboardInterrupt:
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_batch_ends_its_workers_quietly(ending):
     pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen([sys.executable, "-c", STALLED_BATCH], **pipes) as batch:
+    with running([sys.executable, "-c", STALLED_BATCH], **pipes) as batch:
         assert batch.stdout.readline()
         batch.send_signal(ending)
         # The pipes close only once every worker has gone.

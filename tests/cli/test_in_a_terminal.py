@@ -9,6 +9,7 @@ import pytest
 from tests.support.commands import VOXPOST
 from tests.support.microphone import wait_until
 from tests.support.operator import subject_answering
+from tests.support.processes import running
 from tests.support.service import ANY_CLOCK, rows
 from tests.support.sounds import held_vowel, talk
 from tests.support.terminal import in_terminal
@@ -51,7 +52,7 @@ def test_a_viewer_that_stops_reading_and_then_drops_disturbs_nothing(
     fake_microphone(speed=10, patient=True)
     client = start_service(ANY_CLOCK).client
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "pipesize": 4096}
-    with subprocess.Popen([*VOXPOST, "watch", "--json"], **pipes) as viewer:
+    with running([*VOXPOST, "watch", "--json"], **pipes) as viewer:
         stalled_s = json.loads(viewer.stdout.readline())["pipeline"]["time_s"]
         # Enough snapshots to fill the pipe, and then the socket.
         wait_until(lambda: client.status()["pipeline"]["time_s"] > stalled_s + 25)

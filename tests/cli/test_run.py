@@ -11,6 +11,7 @@ import soundfile
 from scipy import signal as dsp
 
 from tests.support.commands import VOXPOST, records, the_one_complaint, voxpost
+from tests.support.processes import running
 from tests.support.scenes import BOARD, scene
 from voxpost.audio.boards import load_board_file
 from voxpost.audio.files import read_mono
@@ -79,7 +80,7 @@ def test_an_empty_name_does_not_open_the_microphones():
 def test_a_live_run_under_nohup_outlasts_a_hangup(fake_microphone):
     fake_microphone(BOARD, patient=True).play(scene())
     command = ["nohup", *VOXPOST, "run", "--seconds", "3"]
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
+    with running(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
         assert process.stdout.readline()
         process.send_signal(signal.SIGHUP)
         last = process.communicate(timeout=60)[0].decode()
@@ -124,7 +125,7 @@ def test_a_real_vowel_in_a_measured_room_by_file_and_by_card(
 def test_ctrl_c_ends_a_live_run_and_keeps_its_beam(fake_microphone, tmp_path):
     fake_microphone(BOARD).play(scene())
     command = [*VOXPOST, "run", "--beam", tmp_path / "beam.wav"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with running(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.readline()
         process.send_signal(signal.SIGINT)
         assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 0)

@@ -10,6 +10,7 @@ import soundfile
 from tests.direction.scenes import LINE, SQUARE, talk, with_hiss
 from tests.support import sounds
 from tests.support.commands import VOXPOST, records, the_one_complaint, voxpost
+from tests.support.processes import running
 from tests.support.rates import resample
 from tests.support.service import ANY_CLOCK
 from voxpost.audio.geometry import degrees_apart
@@ -100,7 +101,7 @@ def test_live_calibration_reaches_the_running_service(fake_microphone, start_ser
     service = start_service(ANY_CLOCK)
     command = [*VOXPOST, "calibrate", "--seconds", "4"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, text=True, **pipes) as process:
+    with running(command, text=True, **pipes) as process:
         for azimuth_deg in (30, 120):
             assert "press Enter" in process.stderr.readline()
             microphone.set_room(sounds.talk(azimuth_deg=azimuth_deg, seconds=1.5, quiet_s=0.3))

@@ -14,6 +14,7 @@ from scipy.signal import fftconvolve
 
 from tests.support.commands import VOXPOST
 from tests.support.operator import command
+from tests.support.processes import running
 from tests.support.service import ANY_CLOCK
 from tests.support.sounds import held_vowel, quiet, talk
 from voxpost.audio.boards import load_board
@@ -177,7 +178,7 @@ def test_a_recorded_vowel_must_keep_its_verdict(site_only, fake_microphone, star
     microphone = fake_microphone(speed=4, patient=True)
     start_service(ANY_CLOCK)
     line = [*VOXPOST, "record", "aah", "--verdict", "rejected", "--seconds", "9", "--json"]
-    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as recording:
+    with running(line, stdout=subprocess.PIPE, text=True) as recording:
         assert json.loads(recording.stdout.readline()) == {"cue": "quiet"}
         microphone.play(np.clip(40 * held_vowel(seconds=1.5), -1, 1))
         assert recording.wait(120) == 0
