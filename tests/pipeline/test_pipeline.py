@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,7 @@ from voxpost.audio.geometry import degrees_apart
 from voxpost.base.errors import VoxpostError
 from voxpost.base.timing import HOP_S, RATE
 from voxpost.direction.stage import DirectionOptions
-from voxpost.pipeline import Cancel, Pipeline, PipelineOptions, Prompt
+from voxpost.pipeline import Cancel, Pipeline, PipelineOptions, Prompt, takes
 from voxpost.selftest.fixtures import Sound
 from voxpost.voice.recording import screen_blocks
 
@@ -101,6 +103,26 @@ def test_the_beam_marks_all_of_an_excluded_talkers_audio(pause_s, excluded_first
     clear_s = np.array([beam.time_s for beam in beams if not beam.excluded])
     assert not any((clear_s > unwanted.start_s) & (clear_s < unwanted.end_s))
     assert sum((clear_s > wanted.start_s) & (clear_s < wanted.end_s)) * HOP_S > 1.3
+
+
+def test_a_word_too_short_for_a_bearing_is_undecided_and_then_excluded():
+    options = PipelineOptions(direction=DirectionOptions(excluded_sectors_deg=((170, 230),)))
+    pipeline = Pipeline(load_board(BOARD).array, options)
+    pipeline.want_beam = True
+    word = scene(Sound("vowel", "", 2, 2.15, 200))
+    beams = named("beam", pipeline.replay([word, word[:RATE]]))
+    marks = "".join("x" if beam.excluded else "?" if beam.undecided else "." for beam in beams)
+    assert re.fullmatch(r"\.+\?+x+\.+", marks)
+
+
+def test_endless_talk_after_a_command_is_not_waited_out(monkeypatch):
+    monkeypatch.setattr(takes, "LONGEST_WAIT_SAMPLES", 4 * RATE)
+    pipeline, talk = new_pipeline(), scene(Sound("talker", "", 1, 6, 200))
+    pipeline.command(Cancel())
+    pipeline.feed(talk[: 3 * RATE])
+    assert pipeline.awaits_pause
+    pipeline.feed(talk[3 * RATE : 5 * RATE])
+    assert not pipeline.awaits_pause
 
 
 def test_a_command_waits_for_its_sample():

@@ -18,7 +18,7 @@ KEEP = ArchiveSettings(keep_speech=True, free_floor_mib=32)
 def add_hops(archive, rng, pattern):
     for mark in pattern:
         samples = rng.normal(0, 0.05, HOP_SAMPLES).astype(np.float32)
-        archive.add(BeamAudio(0, samples, speech=mark == "s", excluded=mark == "x"))
+        archive.add(BeamAudio(0, samples, mark == "s", excluded=mark == "x", undecided=mark == "?"))
 
 
 def test_speech_is_kept_with_its_margins_in_numbered_files(rng):
@@ -34,6 +34,13 @@ def test_excluded_speech_is_no_margin_of_other_speech(rng):
     with Archive(KEEP) as archive:
         add_hops(archive, rng, "..xxxx" + "s" * 5 + "xxxx..")
     assert round(soundfile.info(archived_files()[0]).duration / HOP_S) == 5
+
+
+@pytest.mark.parametrize(("outcome", "kept_hops"), [("x", 5), ("s", 9)])
+def test_a_sound_in_the_margin_waits_for_its_bearing(rng, outcome, kept_hops):
+    with Archive(KEEP) as archive:
+        add_hops(archive, rng, "sssss???" + outcome)
+    assert round(soundfile.info(archived_files()[0]).duration / HOP_S) == kept_hops
 
 
 def test_it_is_shed_under_overload_and_comes_back(monkeypatch):

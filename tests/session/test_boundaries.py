@@ -10,7 +10,9 @@ from tests.support.microphone import wait_until
 from tests.support.service import ARCHIVE, UNATTENDED, next_event, rows, wait_for_audio
 from tests.support.sounds import held_vowel, quiet
 from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
 from voxpost.pipeline import Pipeline
+from voxpost.pipeline.takes import PAUSE_SAMPLES
 from voxpost.service.archive import Archive
 
 pytestmark = pytest.mark.native
@@ -33,18 +35,22 @@ def catch_up(monkeypatch):
     released.set()
 
 
-def test_a_vowel_that_its_session_stopped_in_is_neither_stored_nor_archived(clinic, monkeypatch):
+@pytest.mark.parametrize("break_s", [0, 0.2, 1])
+def test_a_vowel_that_its_session_stopped_in_is_neither_stored_nor_archived(
+    clinic, monkeypatch, break_s
+):
     archived = [np.zeros(1)]
     monkeypatch.setattr(Archive, "wants_audio", lambda *_: True)
     monkeypatch.setattr(Archive, "add", lambda _, beam: archived.append(beam.samples))
     clinic = clinic(settings=UNATTENDED + ARCHIVE)
     clinic.ask("start", subject="S-1", age_years=9)
     clinic.until("prompt")
-    clinic.microphone.play(held_vowel(seconds=20))
+    before, after = np.split(held_vowel(seconds=20), [18 * RATE])
+    clinic.microphone.play(np.concatenate([before, quiet(break_s), after]))
     next_event(clinic.events, "vowel", phase="start")
     clinic.ask("stop")
-    next_event(clinic.events, "vowel", phase="end")
-    wait_for_audio(clinic.client, 1)
+    clinic.microphone.wait_until_played()
+    wait_for_audio(clinic.client, PAUSE_SAMPLES / RATE + 1)
     assert 0 < np.abs(np.concatenate(archived)).max() < 0.01
     clinic.microphone.play(vowel())  # the next person's is screened as usual
     assert next_event(clinic.events, "screening")["duration_s"] == pytest.approx(1.5, abs=0.2)
@@ -83,14 +89,15 @@ def lose_a_microphone(clinic):
 
 
 @pytest.mark.parametrize("seat_deg", [None, SUBJECT_DEG])
-def test_with_one_microphone_an_operator_is_told_and_carries_on(clinic, seat_deg):
+def test_with_one_microphone_an_operator_is_told_and_starts_each_take(clinic, seat_deg):
     clinic = clinic(PAIR)
     lose_a_microphone(clinic)
     clinic.ask("start", paced=True, seat_deg=seat_deg)
     clinic.until("no_bearing")
-    clinic.until("ready")
-    clinic.ask("next")
-    assert [sing(clinic, vowel(board=PAIR) * ONE_DEAD)["vowels"] for _ in range(3)] == [1, 2, 3]
+    for vowels in (1, 2, 3):
+        clinic.until("ready")
+        clinic.ask("next")
+        assert sing(clinic, vowel(board=PAIR) * ONE_DEAD)["vowels"] == vowels
     assert clinic.until("end")["ending"] == "done"
 
 
@@ -100,7 +107,16 @@ def test_a_seat_counts_again_once_the_bearings_are_back(clinic):
     clinic.ask("start", paced=True, seat_deg=SUBJECT_DEG)
     assert clinic.until("ready")["seat_deg"] is None
     clinic.microphone.set_room(quiet(2, PAIR))
+    clinic.until("bearings_back")
     assert clinic.until("ready")["seat_deg"] == SUBJECT_DEG
+
+
+def test_unplugging_a_card_with_a_dead_microphone_brings_no_bearings_back(clinic):
+    clinic = clinic(PAIR)
+    lose_a_microphone(clinic)
+    clinic.microphone.unplug()
+    wait_until(lambda: clinic.client.status()["state"] == "no_card")
+    assert not clinic.service.worker.observe().has_bearings
 
 
 def test_when_only_a_line_is_left_the_mirror_image_discards_no_take(clinic):

@@ -69,7 +69,7 @@ class SessionConsole:
         if message["event"] == "session":
             if message["step"] == self._step == "room":
                 return  # the reply to our request has said so already
-            if message["step"] not in ("discarded", "no_bearing"):
+            if message["step"] not in ("discarded", "no_bearing", "bearings_back"):
                 self._step = message["step"]
             if message["step"] in ("take", "discarded"):
                 self._last_take = message["take"] if message["step"] == "take" else None

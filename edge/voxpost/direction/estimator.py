@@ -71,6 +71,11 @@ class DoaEstimator:
     def speech(self) -> bool:
         return self._evidence >= ENOUGH_EVIDENCE
 
+    @property
+    def in_utterance(self) -> bool:
+        """From the first hop that may be a voice, so also in a word too short for `speech`."""
+        return self._peak > -math.inf
+
     def process(self, hop: Floats, hold: bool) -> WindowEstimate | None:
         self._hops += 1
         spectra = self.noise_tracker.stft(hop)
@@ -109,7 +114,7 @@ class DoaEstimator:
             self._doubtful_hops += 1
         if self._doubtful_hops > PATIENCE_HOPS:
             return log_odds > IMPATIENT_LOG_ODDS
-        return log_odds > (GO_ON_LOG_ODDS if self._peak > -math.inf else START_LOG_ODDS)
+        return log_odds > (GO_ON_LOG_ODDS if self.in_utterance else START_LOG_ODDS)
 
     def _guess_threshold(self) -> float:
         length = LENGTH_SLOPE * math.log(max(self._hops / SHORT_HOPS, 1))

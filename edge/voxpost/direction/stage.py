@@ -84,9 +84,17 @@ class DirectionStage:
         return self._estimator.speech and not self.excluded_speech
 
     @property
+    def in_utterance(self) -> bool:
+        return self._estimator.in_utterance
+
+    @property
+    def may_be_excluded(self) -> bool:
+        """It fails closed: a voice counts as excluded until a sure bearing says otherwise."""
+        return self.excludes_sectors and self.in_utterance and not self._admitted
+
+    @property
     def excluded_speech(self) -> bool:
-        """It fails closed: speech counts as excluded until a sure bearing says otherwise."""
-        return self.excludes_sectors and self._estimator.speech and not self._admitted
+        return self.may_be_excluded and self._estimator.speech
 
     @property
     def beam_is_excluded(self) -> bool:
@@ -119,13 +127,15 @@ class DirectionStage:
         self._hold = hold
         self._tracker.expire(self._end_sample / RATE)
         working = hop if len(self._channels) == hop.shape[1] else hop[:, self._channels]
-        was_excluded = self.excluded_speech
+        was_excluded = self.may_be_excluded
         announced += self._report(self._estimator.process(working, hold))
-        if self._excluded or (was_excluded and not self._estimator.speech):
-            self._excluded_until_sample = self._end_sample + BEAM_DELAY_SAMPLES + HOP_SAMPLES
+        if self._excluded or (was_excluded and not self.in_utterance):
+            self._exclude_held_audio()
         return announced
 
     def flush(self) -> list[Bearing]:
+        if self.may_be_excluded:
+            self._exclude_held_audio()
         return self._report(self._estimator.end_utterance())
 
     def reset(self) -> None:
@@ -176,6 +186,9 @@ class DirectionStage:
         track = self._tracker.current
         aim = self._fixed_aim() or (track.estimate[:2] if track else None)
         return self._beam.process(hop, aim, self._channels, self._estimator, self._hold)
+
+    def _exclude_held_audio(self) -> None:
+        self._excluded_until_sample = self._end_sample + BEAM_DELAY_SAMPLES + HOP_SAMPLES
 
     def _use(self, usable: Flags) -> None:
         self._usable_key = usable.tobytes()

@@ -13,7 +13,7 @@ import numpy as np
 
 from voxpost.audio.files import checked_peak
 from voxpost.audio.geometry import MicrophoneArray
-from voxpost.audio.health import SILENT, ChannelHealth
+from voxpost.audio.health import DEAD, NOISY, SILENT, ChannelHealth
 from voxpost.audio.hops import HopCutter
 from voxpost.base.arrays import Floats, decibels
 from voxpost.base.errors import VoxpostError
@@ -85,9 +85,9 @@ class Pipeline:
         return {"direction": self._direction.model_id, "voice": self.screener.model_id}
 
     @property
-    def before_last_command(self) -> bool:
-        """The stream is still short of the last command, or in a take that began before it."""
-        return self._takes.before_last_command
+    def awaits_pause(self) -> bool:
+        """No pause has followed the last command yet, so its subject may still be heard."""
+        return self._takes.awaits_pause
 
     def feed(self, block: Floats) -> list[Event]:
         """Take any number of (samples, microphones) at 16 kHz, with full scale at 1."""
@@ -148,13 +148,15 @@ class Pipeline:
     def snapshot(self) -> dict[str, Any]:
         """The present state as JSON values, with no verdict in it."""
         processed_s = max(self._processed_samples, 1) / RATE
+        # A microphone is left out at once, but only a lasting fault is reported.
+        has_lasting_fault = any(fault in (DEAD, NOISY) for fault in self._health.faults)
         return {
             "time_s": round(self.time_s, 3),
             "levels_dbfs": decibels(self._health.powers).round(1).tolist(),
             "peaks_dbfs": decibels(np.square(self._health.peaks)).round(1).tolist(),
             "faults": [SILENT if self._health.silent else f for f in self._health.faults],
             "speech": bool(self._direction.speech),
-            "has_bearings": self._direction.has_bearings,
+            "has_bearings": self._direction.has_bearings or not has_lasting_fault,
             "talkers": [asdict(talker) for talker in self._direction.talkers],
             "vowel_s": round(self._takes.held_s, 2),
             "prompted": self._takes.prompt is not None,
@@ -191,11 +193,12 @@ class Pipeline:
 
     def _beam(self, hop: Floats, hop_end: int) -> Event:
         """The beam lags by its pre-roll. What lies outside the stream is cut off."""
-        first = hop_end - HOP_SAMPLES - self._direction.beam_delay_samples
-        samples = self._direction.beam(hop)[max(-first, 0) : max(self._fed_samples - first, 0)]
+        stage = self._direction
+        first = hop_end - HOP_SAMPLES - stage.beam_delay_samples
+        samples = stage.beam(hop)[max(-first, 0) : max(self._fed_samples - first, 0)]
         start_s = (max(first, 0) + self._lost_samples) / RATE
         return BeamAudio(
-            start_s, samples, bool(self._direction.speech), self._direction.beam_is_excluded
+            start_s, samples, bool(stage.speech), stage.beam_is_excluded, stage.may_be_excluded
         )
 
     def _beam_tail(self) -> list[Event]:

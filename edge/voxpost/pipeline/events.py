@@ -111,6 +111,8 @@ class BeamAudio(Event):
     speech: bool
     #: It may hold speech that is not known to be from outside the excluded sectors.
     excluded: bool = False
+    #: A sound has begun that will be `excluded`, unless a bearing comes to say otherwise.
+    undecided: bool = False
 
     def _details(self) -> dict[str, Any]:
         return {"speech": self.speech}

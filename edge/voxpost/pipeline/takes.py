@@ -18,6 +18,10 @@ from voxpost.voice.tasks import Segmenter, load_task
 
 GAP_MARGIN_SAMPLES = RATE // 5  # a gap may itself be what ended or began the take
 MAX_GAPS_KEPT = 1000
+#: A hoarse voice breaks off and comes back, so only this long a pause shows that it has finished.
+PAUSE_SAMPLES = 2 * RATE
+#: Longer than any take. Without a limit, a machine that passes for a voice would allow no pause.
+LONGEST_WAIT_SAMPLES = 35 * RATE
 NEGLIGIBLE_CLIPPED_SHARE = 0.001  # an unclipped peak can be flat for a sample or two
 
 
@@ -34,7 +38,7 @@ class TakeCapture:
         self._segmenters = {make: make(screener) for make in makers}
         self._buffer = TakeBuffer()
         self._commands: deque[tuple[int, Prompt | Cancel]] = deque()
-        self._now = self._command_sample = 0
+        self._now = self._command_sample = self._pause_end_sample = 0
         self._gap_samples: deque[int] = deque(maxlen=MAX_GAPS_KEPT)
         self._noisy_until = -1
         self._unusable_until = np.full(len(health.usable), -1)
@@ -55,11 +59,8 @@ class TakeCapture:
         return (self._now - start) / RATE if start is not None and self.segmenter.holding else 0.0
 
     @property
-    def before_last_command(self) -> bool:
-        """A command has not been reached yet, or a sound that began before the last goes on."""
-        starts = (segmenter.start_sample for segmenter in self._segmenters.values())
-        earlier = any(start is not None and start < self._command_sample for start in starts)
-        return earlier or bool(self._commands)
+    def awaits_pause(self) -> bool:
+        return bool(self._commands) or self._now < self._pause_end_sample
 
     def command(self, command: Prompt | Cancel, sample: int) -> None:
         self._commands.append((sample, command))
@@ -74,6 +75,7 @@ class TakeCapture:
         self._buffer.trim(self._now, start, self._tasks[self.task].head_samples)
         self._buffer.append(hop)
         self._apply_commands()
+        self._postpone_pause()
         self._now += HOP_SAMPLES
         self._unusable_until[~self._health.usable] = self._now
         if NOISY in self._health.faults:
@@ -103,6 +105,15 @@ class TakeCapture:
         while self._commands and self._commands[0][0] < self._now + HOP_SAMPLES:
             self._command_sample, command = self._commands.popleft()
             self.prompt = command if isinstance(command, Prompt) else None
+            self._pause_end_sample = self._command_sample + PAUSE_SAMPLES
+
+    def _postpone_pause(self) -> None:
+        if self._now >= self._pause_end_sample:
+            return
+        in_take = any(finder.start_sample is not None for finder in self._segmenters.values())
+        if in_take or self._direction.in_utterance:
+            latest = self._command_sample + LONGEST_WAIT_SAMPLES
+            self._pause_end_sample = min(self._now + PAUSE_SAMPLES, latest)
 
     def _start(self, time_s: float) -> list[Event]:
         if self._started == self.task:

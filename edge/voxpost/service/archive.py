@@ -76,7 +76,7 @@ class Archive:
             return
         self._before.append(beam.samples.copy())
         self._hops_to_keep = MARGIN_HOPS + 1 if beam.speech else max(self._hops_to_keep - 1, 0)
-        while self._hops_to_keep and self._before:
+        while self._hops_to_keep and self._before and not beam.undecided:
             self._hops.put(self._before.popleft())
 
     def _pause(self, state: str, seconds: float) -> None:

@@ -50,7 +50,7 @@ class LiveStream:
 
     def _feed(self, block: Block, in_session: bool) -> list[Event]:
         # A subject's voice must not be kept under no name, where `forget` could not find it.
-        private = in_session or self.pipeline.before_last_command
+        private = in_session or self.pipeline.awaits_pause
         self.pipeline.screen_all = self._unattended and not private
         self.pipeline.want_beam = self.archive.wants_audio(self.capture.backlog_s) and not private
         events = self.pipeline.feed_unscored(block.microphones)

@@ -81,8 +81,7 @@ class StoreWorker:
             levels_dbfs=snapshot["levels_dbfs"],
             speech=snapshot["speech"],
             holding=snapshot["vowel_s"] > 0,
-            # A microphone is left out at once, but only a lasting fault concerns a session.
-            has_bearings=snapshot["has_bearings"] or state != "bad_microphone",
+            has_bearings=snapshot["has_bearings"],
         )
 
     def command(self, command: Prompt | Cancel) -> None:

@@ -100,7 +100,7 @@ class Guide:
         elif self._step == "locate":
             self._listen_for_seat(seen, talker_deg, waited_s)
         elif self._step == "rest" and seen.now_s - self._entered_stream_s >= REST_S:
-            self._send_prompt()
+            self._after_rest()
 
     def go_on(self) -> None:
         if self._step == "seat":
@@ -195,6 +195,13 @@ class Guide:
             self.announce("located")
             self._enter("ready")
 
+    def _after_rest(self) -> None:
+        """Without bearings anyone's voice counts, so each prompt needs the operator to be there."""
+        if self._has_bearings:
+            self._send_prompt()
+        else:
+            self._enter("ready")
+
     def _send_prompt(self) -> None:
         self._prompt_id, task = next(_prompt_ids), next_task(self.result) or VOWEL
         age_years = self.result["age_years"]
@@ -207,9 +214,12 @@ class Guide:
         seat_moved = reopened and self._seat_deg != self._given_seat_deg and self._has_bearings
         if not seen.has_bearings and needs_bearings(self._host, paced=self._paced):
             self.ending = "no_bearing"
-        elif seat_moved or seen.has_bearings != self._has_bearings:
+        elif seen.has_bearings != self._has_bearings:
             self._has_bearings = seen.has_bearings
-            self.announce("reopened" if seen.has_bearings else "no_bearing")
+            self.announce("bearings_back" if seen.has_bearings else "no_bearing")
+            self._reset_seat()
+        elif seat_moved:
+            self.announce("reopened")
             self._reset_seat()
 
     def _reset_seat(self) -> None:

@@ -17,6 +17,7 @@ INSTRUCTIONS = {
     "reopened": "The microphones restarted, so the subject must be found again.",
     "no_bearing": "Too few microphones work to tell who is speaking. Anyone's voice counts after a "
     "prompt, so everyone but the subject must stay quiet.",
+    "bearings_back": "The microphones work again, so only the subject's direction counts.",
     "ready": 'Show the subject how: a steady, comfortable "aah" for three seconds. '
     "Nothing counts until you press Enter.",
 }
