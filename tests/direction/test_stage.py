@@ -92,8 +92,8 @@ def test_speech_is_excluded_unless_it_is_known_to_be_outside(usable, talker_deg,
     stage, seen = new_stage(options=DirectionOptions(excluded_sectors_deg=((220, 280),))), set()
     for hop in hops(talk(talker_deg)):
         stage.process(hop, np.array(usable, bool))
-        seen |= {name for name in ("speech", "excluded_speech") if getattr(stage, name)}
-    assert seen == {"speech" if admitted else "excluded_speech"}
+        seen |= {name for name in ("speech", "beam_is_excluded") if getattr(stage, name)}
+    assert seen == {"speech" if admitted else "beam_is_excluded"}
     assert stage.has_bearings == all(usable)
 
 

@@ -81,7 +81,7 @@ class DirectionStage:
     @property
     def speech(self) -> bool:
         """Someone is talking, outside the excluded sectors."""
-        return self._estimator.speech and not self.excluded_speech
+        return self._estimator.speech and not self.may_be_excluded
 
     @property
     def in_utterance(self) -> bool:
@@ -93,13 +93,10 @@ class DirectionStage:
         return self.excludes_sectors and self.in_utterance and not self._admitted
 
     @property
-    def excluded_speech(self) -> bool:
-        return self.may_be_excluded and self._estimator.speech
-
-    @property
     def beam_is_excluded(self) -> bool:
         """The beam's audio lags, so it may hold such speech after the talker has stopped."""
-        return self.excluded_speech or self._end_sample < self._excluded_until_sample
+        is_talking = self.may_be_excluded and self._estimator.speech
+        return is_talking or self._end_sample < self._excluded_until_sample
 
     @property
     def has_bearings(self) -> bool:

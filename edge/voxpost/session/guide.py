@@ -100,7 +100,7 @@ class Guide:
         elif self._step == "locate":
             self._listen_for_seat(seen, talker_deg, waited_s)
         elif self._step == "rest" and seen.now_s - self._entered_stream_s >= REST_S:
-            self._after_rest()
+            self._send_prompt()
 
     def go_on(self) -> None:
         if self._step == "seat":
@@ -135,8 +135,8 @@ class Guide:
             self.ending = "done"
         elif self._attempts >= MAX_ATTEMPTS:
             self.ending = "too_many_attempts"
-        else:
-            self._enter("rest")
+        else:  # without bearings anyone's voice counts, so each prompt needs the operator
+            self._enter("rest" if self._has_bearings else "ready")
 
     def discard(self, number: object, cause: str = "asked") -> None:
         task = next_task(self.result)
@@ -193,13 +193,6 @@ class Guide:
         if found or waited_s > LOCATE_PATIENCE_S:  # someone who can only whisper is screened too
             self._seat_deg = talker_deg if found else None
             self.announce("located")
-            self._enter("ready")
-
-    def _after_rest(self) -> None:
-        """Without bearings anyone's voice counts, so each prompt needs the operator to be there."""
-        if self._has_bearings:
-            self._send_prompt()
-        else:
             self._enter("ready")
 
     def _send_prompt(self) -> None:
