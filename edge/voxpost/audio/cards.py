@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from voxpost.base.system import read_system_file
+from voxpost.base.machine import read_system_file
 
 CARD_LINE = re.compile(r"^\s*(\d+) \[(\S+?)\s*\]: (.*)$", re.MULTILINE)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from voxpost.audio.boards import Board, board_names, load_board, load_board_file
 from voxpost.audio.cards import Card, list_cards
 from voxpost.base.errors import VoxpostError
-from voxpost.base.system import system_root
+from voxpost.base.machine import system_root
 
 
 class NoBoardError(VoxpostError):

@@ -1,12 +1,10 @@
-"""Facts about this machine that a result or the service's state depends on."""
+"""What the kernel says about this machine, and how this process keeps its memory."""
 
 import ctypes
 import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
-
-from voxpost.base.system import read_system_file, system_root
 
 MAX_RTC_ERROR_S = 10
 M_ARENA_MAX = -8  # glibc's number for this option
@@ -16,6 +14,19 @@ M_ARENA_MAX = -8  # glibc's number for this option
 class Disk:
     free_bytes: int
     read_only: bool
+
+
+def system_root() -> Path:
+    """`/`, unless VOXPOST_SYSROOT names a folder that stands in for it."""
+    return Path(os.environ.get("VOXPOST_SYSROOT") or "/")
+
+
+def read_system_file(name: str | Path, root: Path | None = None) -> str:
+    """A small file such as `proc/asound/cards`, stripped; empty if it cannot be read."""
+    try:
+        return ((root or system_root()) / name).read_text(errors="replace").strip("\0 \n")
+    except OSError:
+        return ""
 
 
 def boot_id() -> str:

@@ -28,7 +28,8 @@ def new_file(path: Path, *, overwrite: bool = False, inputs: Iterable[Path] = ()
     try:
         with _unwinding_on_signals(inputs):
             yield draft
-            _sync(draft)
+            with draft.open("rb") as written:
+                os.fsync(written)
         check_target(path, overwrite=overwrite)
         draft.replace(target)
     finally:
@@ -66,11 +67,3 @@ def _unwinding_on_signals(inputs: list[Path]) -> Iterator[None]:
     finally:
         for ending in taken:
             signal.signal(ending, signal.SIG_DFL)
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
-WIDTH = 79
 PROGRESS_DELAY_S = 1.0
 
 Item = TypeVar("Item")
@@ -33,14 +32,6 @@ def print_error(message: str) -> None:
 def printable(text: str) -> str:
     """Escape control characters and undecodable bytes, which a file's name may hold."""
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
-
-
-def wrapped(text: str, indent: int = 0) -> str:
-    """Fold a paragraph to fit 80 columns."""
-    import textwrap
-
-    margin = " " * indent
-    return textwrap.fill(text, WIDTH, initial_indent=margin, subsequent_indent=margin)
 
 
 def with_progress(items: Iterable[Item], total: int | None, unit: str) -> Iterable[Item]:

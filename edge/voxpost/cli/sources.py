@@ -1,4 +1,4 @@
-"""What `run` feeds the pipeline: a recording, or the sound card."""
+"""What `run` feeds the pipeline: the sound card, or the first seconds of any source."""
 
 import math
 import signal
@@ -7,20 +7,14 @@ from contextlib import contextmanager
 
 from voxpost.audio.boards import Board
 from voxpost.audio.capture import Block, Capture, CaptureStatus, Gap
-from voxpost.audio.files import AudioFile
 from voxpost.base.arrays import Floats
 from voxpost.base.errors import VoxpostError
 from voxpost.base.timing import RATE
 from voxpost.cli import console
-from voxpost.cli.arrays import microphone_blocks
 from voxpost.service.client import service_status
 from voxpost.settings.schema import MicrophoneSettings
 
 Source = Iterable[Floats | Gap]
-
-
-def file_source(audio: AudioFile, board: Board) -> Source:
-    return console.audio_progress(microphone_blocks(board, audio), audio.seconds, RATE)
 
 
 @contextmanager

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from voxpost.audio.boards import Board, board_names, load_board
 from voxpost.audio.detection import find_card
+from voxpost.base.machine import read_system_file, system_root
 from voxpost.base.resources import data_path
-from voxpost.base.system import read_system_file, system_root
 from voxpost.doctor.checks import Check, failed, passed, skipped, warned
 from voxpost.install.target import Target
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from voxpost import __version__
 from voxpost.base.errors import VoxpostError
+from voxpost.base.machine import read_system_file
 from voxpost.base.outputs import new_file
-from voxpost.base.system import read_system_file
 from voxpost.doctor.boot import boot_lines
 from voxpost.doctor.checks import Check
 from voxpost.doctor.vitals import read_vitals

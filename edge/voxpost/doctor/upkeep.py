@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from voxpost.base.errors import VoxpostError
+from voxpost.base.machine import system_root
 from voxpost.base.resources import data_path
-from voxpost.base.system import system_root
 from voxpost.doctor.checks import Check, failed, passed, skipped, warned
 from voxpost.doctor.vitals import Vitals, size_in_words
 from voxpost.inference.model import Model

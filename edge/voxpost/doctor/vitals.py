@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from voxpost.base import machine
-from voxpost.base.system import read_system_file, system_root
+from voxpost.base.machine import read_system_file, system_root
 from voxpost.settings.paths import state_folder
 
 # The bits of the firmware's `get_throttled`. Each is repeated 16 places up for "since boot".

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from voxpost.base.errors import VoxpostError
-from voxpost.base.system import read_system_file
+from voxpost.base.machine import read_system_file
 
 # 32-bit Trixie is missing because no TFLite runtime is built for it.
 ARCHITECTURES = {"bookworm": ("arm64", "armhf", "amd64"), "trixie": ("arm64", "amd64")}

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from typing import Any, Self
 
 from voxpost.audio.boards import PanelSpec
-from voxpost.base.system import system_root
+from voxpost.base.machine import system_root
 from voxpost.service.leds import DARK, Colour, Display, apa102_frame
 from voxpost.settings.schema import PanelSettings
 

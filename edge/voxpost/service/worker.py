@@ -67,14 +67,9 @@ class StoreWorker:
         self.recorder.set_provenance(self.setup, self._stream.pipeline)
 
     def observe(self) -> Observation:
-        capture, snapshot, (state, reason) = (
-            self._stream.capture,
-            self._stream.snapshot,
-            self.state(),
-        )
+        capture, snapshot = self._stream.capture, self._stream.snapshot
         return Observation(
-            state,
-            reason,
+            *self.state(),
             capture.status.opening,
             now_s=capture.sample_now / RATE + capture.status.lost_s,
             processed_s=snapshot["time_s"],

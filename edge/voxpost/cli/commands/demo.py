@@ -10,12 +10,12 @@ example:
 import argparse
 from dataclasses import asdict
 
-from voxpost.audio.files import AudioFile
 from voxpost.base.resources import data_path
 from voxpost.cli import console
 from voxpost.cli.views.events import narrate
-from voxpost.pipeline import Pipeline, PipelineOptions
-from voxpost.selftest.fixtures import Finding, compare, load_fixture
+from voxpost.cli.views.terminal import paragraph
+from voxpost.pipeline import Pipeline
+from voxpost.selftest.fixtures import Finding, compare, load_fixture, replay, replay_options
 
 ROW = "{:<14}{:<14}{:<14}{}"
 
@@ -26,11 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     fixture = load_fixture(data_path("fixtures", "demo.toml"))
-    with AudioFile(fixture.audio_path) as audio:
-        pipeline = Pipeline(fixture.array, PipelineOptions(screen_all=True))
-        events = list(pipeline.replay(audio.blocks()))
+    events = replay(fixture, Pipeline(fixture.array, replay_options(fixture)))
     if not args.json:
-        print(console.wrapped(fixture.truth.title), end="\n\n")
+        print(paragraph(fixture.truth.title), end="\n\n")
     for event in events:
         console.emit(event.as_dict(), narrate(event.as_dict()), as_json=args.json)
     if not args.json:

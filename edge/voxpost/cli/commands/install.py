@@ -12,8 +12,9 @@ import os
 from pathlib import Path
 
 from voxpost.base.errors import VoxpostError
-from voxpost.cli.console import add_json_option, emit, wrapped
+from voxpost.cli.console import add_json_option, emit
 from voxpost.cli.options import add_card_options
+from voxpost.cli.views.terminal import paragraph
 from voxpost.install.plan import Choices, install_plan, undo_plan
 from voxpost.install.target import Target
 
@@ -45,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
     finally:
         os.umask(umask)
     for note in plan.notes:
-        emit({"note": note}, wrapped(note), as_json=args.json)
+        emit({"note": note}, paragraph(note), as_json=args.json)
     return 0
 
 

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from voxpost.audio.detection import choose_board
 from voxpost.audio.files import AudioFile
-from voxpost.base.timing import RATE
 from voxpost.cli import console
 from voxpost.cli.arrays import microphone_blocks
 from voxpost.cli.batch import Record, run_batch
@@ -41,8 +40,7 @@ def run(args: argparse.Namespace) -> int:
 
     def job(path: Path) -> Record:
         with AudioFile(path) as audio:
-            blocks = microphone_blocks(board, audio)
-            bearing = locate(console.audio_progress(blocks, audio.seconds, RATE))
+            bearing = locate(microphone_blocks(board, audio))
         return {key: getattr(bearing, key) if bearing else None for key in KEYS}
 
     return run_batch(args.files, job, _as_text, as_json=args.json)

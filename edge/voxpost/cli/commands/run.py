@@ -22,6 +22,7 @@ from voxpost.audio.detection import choose_board
 from voxpost.audio.files import AudioFile
 from voxpost.base.errors import VoxpostError
 from voxpost.cli import console, sinks, sources
+from voxpost.cli.arrays import microphone_blocks
 from voxpost.cli.options import add_array_options, bearing, number_from
 from voxpost.cli.views.events import narrate
 from voxpost.direction.calibration import Calibration
@@ -103,7 +104,7 @@ def _open_source(
         live = sources.live_source(setup.board, setup.settings.microphone)
         return stack.enter_context(live), None
     audio = stack.enter_context(AudioFile(Path(args.input)))
-    return sources.file_source(audio, setup.board), source_fault(audio)
+    return microphone_blocks(setup.board, audio), source_fault(audio)
 
 
 def _open_sinks(

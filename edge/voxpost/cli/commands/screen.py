@@ -15,6 +15,7 @@ from voxpost.audio.files import AudioFile
 from voxpost.base.errors import VoxpostError
 from voxpost.cli import console
 from voxpost.cli.batch import Record, run_batch
+from voxpost.cli.views.terminal import labelled
 from voxpost.voice.recording import screen_audio
 from voxpost.voice.screener import OLDEST_YEARS, Screener
 
@@ -58,4 +59,4 @@ def _as_text(record: Record) -> str:
         heading += f" (probability of a disorder {record['probability']:.2f})"
     known = [text.format(record[key]) for key, text in LAYOUTS.items() if record[key] is not None]
     paragraphs = [record["reason"], ", ".join(known[:4]), ", ".join(known[4:])]
-    return "\n".join([heading, *(console.wrapped(text, 2) for text in paragraphs if text)])
+    return "\n".join([heading, *(labelled("", text, 2) for text in paragraphs if text)])

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from voxpost.cli.console import wrapped
+from voxpost.cli.views.terminal import labelled
 
 PHASES = {
     "start": "a held sound begins",
@@ -17,8 +17,7 @@ DETAIL_COLUMN = 22
 
 def narrate(event: dict[str, Any]) -> str:
     """A line for an event, as its `as_dict` or the control socket gives it."""
-    text = wrapped(details(event), DETAIL_COLUMN)
-    return f"{event['time_s']:7.2f} s  {event['event']}".ljust(DETAIL_COLUMN) + text.lstrip()
+    return labelled(f"{event['time_s']:7.2f} s  {event['event']}", details(event), DETAIL_COLUMN)
 
 
 def details(event: dict[str, Any]) -> str:

@@ -9,8 +9,9 @@ from collections.abc import Mapping
 from typing import Any
 from unicodedata import east_asian_width
 
-from voxpost.cli.console import WIDTH, printable
+from voxpost.cli.console import printable
 
+WIDTH = 79
 BOLD, DIM, RED, GREEN, YELLOW = "1", "2", "31", "32", "33"
 VERDICT_STYLES = {"typical": GREEN, "refer": RED, "unsure": YELLOW}
 SECOND_CELL = "\0"
