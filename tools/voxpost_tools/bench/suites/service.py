@@ -33,7 +33,8 @@ def run(options: Options) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         scene = scenes.talking_with_vowels(options.data, BOARD, seconds)
-        (scene * 2**31).astype("<i4").tofile(folder / "scene.raw")
+        # Twice, because the last snapshot can come a minute of audio late.
+        (folder / "scene.raw").write_bytes(2 * (scene * 2**31).astype("<i4").tobytes())
         (folder / "alsa.conf").write_text(ALSA_CONFIG.format(folder / "scene.raw"))
         places = {
             "ALSA_CONFIG_PATH": "alsa.conf",
@@ -49,7 +50,7 @@ def run(options: Options) -> Iterator[Row]:
 def _measure(seconds: int, options: Options, archive: bool) -> Iterator[Row]:
     with _serving() as process:
         start_s, start_cpu_s = _wait_for(process, 5), _cpu_s(process)
-        end_s, end_cpu_s = _wait_for(process, seconds - 20), _cpu_s(process)
+        end_s, end_cpu_s = _wait_for(process, seconds), _cpu_s(process)
         status = Path(f"/proc/{process.pid}/status").read_text()
         peak_mib = int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
         yield Row(f"peak resident memory{', archive on' * archive}", "MiB", peak_mib)
