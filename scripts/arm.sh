@@ -8,7 +8,7 @@ set -euo pipefail
 ARCH=$1 JOB=$2
 shift 2
 CACHE=$PWD/.cache/$ARCH
-ROOT=$CACHE/root SITE=$CACHE/site
+ROOT=$CACHE/root SITE=$CACHE/site BUILDER=$CACHE/venv
 LIBRARIES=(cffi soundfile tomli-w tqdm packaging pytest pytest-xdist)
 case $ARCH in
 arm64)
@@ -59,18 +59,19 @@ TEXT
 
 # The host's Python builds it, told by the target's own settings what to build for.
 cross_wheel() (
-    local settings=_sysconfigdata__$TRIPLET builder=$CACHE/builder
-    if [[ ! -d $builder ]]; then
-        pip install -qq --no-warn-conflicts --root-user-action=ignore --target "$builder" setuptools cffi wheel
-        cp "$ROOT/usr/lib/python3.11/$settings.py" "$builder"
-    fi
-    export PYTHONPATH=$builder _PYTHON_SYSCONFIGDATA_NAME=$settings _PYTHON_HOST_PLATFORM=linux-$MACHINE
+    local settings=_sysconfigdata__$TRIPLET
+    pip install -qq --upgrade setuptools cffi wheel
+    cp "$ROOT/usr/lib/python3.11/$settings.py" "$BUILDER/lib/python3.11/site-packages"
+    export _PYTHON_SYSCONFIGDATA_NAME=$settings _PYTHON_HOST_PLATFORM=linux-$MACHINE
     export CPPFLAGS="-I$ROOT/usr/include/python3.11 -idirafter $ROOT/usr/include -Werror"
     rm -f dist/voxpost-*_$MACHINE.whl
     build_wheel dist --no-build-isolation
 )
 
 need_packages mmdebstrap qemu-user "gcc-$TRIPLET" "libc6-dev-$ARCH-cross"
+# Bytecode, build settings and pip's markers all need the host's Python to be the target's version.
+[[ -x $BUILDER/bin/pip ]] || /usr/bin/python3.11 -m venv "$BUILDER"
+PATH=$BUILDER/bin:$PATH
 [[ -x $CACHE/python ]] || make_root
 cross_wheel
 ls dist/voxpost-*_$MACHINE.whl
@@ -79,5 +80,5 @@ fetch --no-deps dist/voxpost-*_$MACHINE.whl
 python -m compileall -qq "$SITE"/voxpost*
 [[ $JOB == install ]] && exit
 "$CACHE/python" -m voxpost selftest
-python tests/support/compare_events.py "$CACHE/python"
+.venv/bin/python tests/support/compare_events.py "$CACHE/python"
 "$CACHE/python" -m pytest -q -n "$(nproc)" --dist worksteal -m 'not native' --ignore tests/tools "$@"

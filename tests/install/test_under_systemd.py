@@ -15,14 +15,19 @@ from tests.support.sounds import held_vowel
 from tests.support.systemd import booted, own_cgroup, unpack_debian
 from voxpost.audio.boards import load_board
 from voxpost.cli.main import main
+from voxpost.install.program import INTERPRETER, SYSTEM_PYTHON
+from voxpost.settings.paths import is_hidden_from_service
+
+IS_SYSTEM_PYTHON = INTERPRETER == SYSTEM_PYTHON
 
 pytestmark = [
     pytest.mark.native,
     pytest.mark.skipif(
         os.geteuid() != 0
         or not (shutil.which("mmdebstrap") and own_cgroup())
-        or sys.version_info[:2] != (3, 11),
-        reason="needs root, mmdebstrap, a writable cgroup, and Bookworm's Python 3.11",
+        or is_hidden_from_service(INTERPRETER)
+        or (IS_SYSTEM_PYTHON and sys.version_info[:2] != (3, 11)),
+        reason="needs root, mmdebstrap, a writable cgroup, and a Python that Bookworm can run",
     ),
 ]
 
@@ -55,6 +60,9 @@ def root(request):
         subprocess.run(["mount", "-t", "tmpfs", "-o", "mode=755", "none", folder], check=True)
         try:
             unpack_debian(folder, request.config.cache.mkdir("debian"))
+            if not IS_SYSTEM_PYTHON:
+                prefix = INTERPRETER.parent.parent
+                shutil.copytree(prefix, f"{folder}{prefix}", symlinks=True, dirs_exist_ok=True)
             yield Path(folder)
         finally:
             subprocess.run(["umount", "--lazy", folder], check=True)

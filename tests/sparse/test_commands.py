@@ -70,7 +70,7 @@ def test_a_cut_archive_gives_its_start_and_status_1(capsys):
 
 @pytest.mark.parametrize("command", ["denoise", "encode"])
 def test_a_fault_late_in_the_input_leaves_no_output(talk, capsys, command):
-    soundfile.write("bad.wav", np.append(talk, np.nan), RATE, "FLOAT")
+    soundfile.write("bad.wav", np.concatenate([talk, [np.nan]]), RATE, "FLOAT")
     assert main([command, "bad.wav", "out.wav"]) == 1
     assert "bad.wav: has NaN" in capsys.readouterr().err
     assert names() == ["bad.wav", "in.wav"]

@@ -38,6 +38,6 @@ def _piled_share(ordered: Floats, low: float, high: float) -> float:
     mean, fifths = ordered.mean(), np.array([0.4, 0.6, 0.8], ordered.dtype)
     below = ordered.searchsorted(mean + fifths * (low - mean))
     above = len(ordered) - ordered.searchsorted(mean + fifths * (high - mean))
-    if all(beyond[2] > PILE_RATIO * max(beyond[0] - beyond[1], 1) for beyond in (below, above)):
+    if all(side[2] > PILE_RATIO * max(int(side[0] - side[1]), 1) for side in (below, above)):
         return float(below[2] + above[2]) / len(ordered)
     return 0.0

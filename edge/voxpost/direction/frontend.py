@@ -52,7 +52,7 @@ class FrontEnd:
         self.steering = steering
         self._mask_network = mask_network
         #: The inverse noise covariance, which whitens this utterance.
-        self.inverse = np.zeros((count, count, BANDS), np.float32)
+        self.inverse: Floats = np.zeros((count, count, BANDS), np.float32)
         self._covariances = np.zeros((2, WINDOW_HOPS, count, count, BANDS), np.float32)
         self._masses = np.zeros((WINDOW_HOPS, 2), np.float32)
         self._room = np.zeros((BINS_PER_BAND + CONTEXT_CUES, BANDS), np.float32)

@@ -14,7 +14,7 @@ from voxpost.install import boot, program, steps
 from voxpost.install.configuration import Changes, with_changes
 from voxpost.install.steps import Step
 from voxpost.install.target import Target
-from voxpost.settings.paths import INSTALLED_SETTINGS, INSTALLED_STATE
+from voxpost.settings.paths import INSTALLED_SETTINGS, INSTALLED_STATE, is_present
 from voxpost.settings.schema import MicrophoneSettings, load_settings
 
 GROUP = "voxpost"
@@ -48,7 +48,7 @@ def install_plan(target: Target, choices: Choices) -> Plan:
     target.require_supported()
     target.require_boot_partition()
     path = target / INSTALLED_SETTINGS
-    before = load_settings(path).microphone if path.exists() else MicrophoneSettings()
+    before = load_settings(path).microphone if is_present(path) else MicrophoneSettings()
     board = _board(target, choices, before)
     boot_steps = list(boot.boot_steps(target, board))
     all_steps = [
@@ -134,7 +134,7 @@ def _settings_steps(target: Target, board: Board, changes: Changes) -> Iterator[
     path = target / INSTALLED_SETTINGS
     if isinstance(array := changes.get(("microphone", "array")), str):
         yield from steps.write(path.parent / array, board.path.read_bytes())
-    old = read_text(path if path.exists() else data_path("systemd", path.name), MAX_TOML_BYTES)
+    old = read_text(path if is_present(path) else data_path("systemd", path.name), MAX_TOML_BYTES)
     if (new := with_changes(old, changes)) != old:
         yield from steps.write(path, new.encode())
     yield Step(f"let the group {GROUP} edit {path}", lambda: _share(target, path))

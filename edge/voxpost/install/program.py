@@ -20,12 +20,15 @@ import voxpost
 from voxpost.base.errors import VoxpostError
 from voxpost.install.steps import Step, output_of
 from voxpost.install.target import Target
+from voxpost.settings.paths import is_hidden_from_service
 
 PREFIX = Path("/opt/voxpost")
 LAUNCHER = PREFIX / "bin/voxpost"
 STAMP = "voxpost-copy"
 PYTHON = f"python{sys.version_info.major}.{sys.version_info.minor}"
-SYSTEM_PYTHON = Path("/usr/bin") / PYTHON
+SYSTEM_PYTHON, OWN_PYTHON = Path("/usr/bin", PYTHON), Path(sys.base_prefix, "bin", PYTHON).resolve()
+#: The system's is preferred, because its packages give lgpio, and 32-bit numpy.
+INTERPRETER = SYSTEM_PYTHON if SYSTEM_PYTHON.exists() else OWN_PYTHON
 DEBIAN_PACKAGES = Path("/usr/lib/python3/dist-packages")
 
 LAUNCHER_TEXT = f"""#!{PREFIX}/bin/python -I
@@ -60,8 +63,10 @@ def _require_usable(target: Target) -> None:
     prefix = target / PREFIX
     if not importlib.util.find_spec("alsaaudio"):
         raise VoxpostError("the service needs pyalsaaudio: install voxpost[device], then run this")
-    if not SYSTEM_PYTHON.exists():
-        raise VoxpostError(f"{SYSTEM_PYTHON} is missing; install Voxpost with the system's python3")
+    is_reachable = (target / INTERPRETER).exists() and not is_hidden_from_service(INTERPRETER)
+    if INTERPRETER != SYSTEM_PYTHON and not is_reachable:
+        advice = "run `PYTHON=/usr/bin/python3 ./bootstrap demo` first"
+        raise VoxpostError(f"the service could not use {INTERPRETER}; {advice}")
     if prefix.exists() and not (prefix / STAMP).is_file():
         raise VoxpostError(f"{prefix}: was not made by this command; move it, or install from it")
 
@@ -122,9 +127,8 @@ def _copy(files: dict[Path, Path], prefix: Path, stamp: str) -> None:
 
 
 def _make_environment(prefix: Path) -> None:
-    # By the system's Python, which the service can see. Its packages give lgpio, and 32-bit numpy.
     options = "--without-pip", "--system-site-packages"
-    output_of(str(SYSTEM_PYTHON), "-I", "-m", "venv", *options, str(prefix))
+    output_of(str(INTERPRETER), "-I", "-m", "venv", *options, str(prefix))
     launcher = prefix / LAUNCHER.relative_to(PREFIX)
     for script in launcher.parent.glob("[Aa]ctivate*"):  # they name the draft's folder
         script.unlink()

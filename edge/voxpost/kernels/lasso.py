@@ -23,7 +23,7 @@ def lasso(atoms: Floats, frames: Floats, penalty: float, tolerance: float = 0.01
     gram, correlations = padded @ padded.T, frames @ padded.T
     if not (gram.diagonal().max() < 1.001 and np.isfinite(correlations).all()):
         raise VoxpostError("LASSO needs atoms of norm 1, and frames without NaN")
-    coefficients = np.zeros_like(correlations)
+    coefficients: Floats = np.zeros_like(correlations)
     native.kernel("lasso")(
         native.pointer(gram), len(padded), native.pointer(correlations), len(frames),
         penalty, tolerance * penalty, _MOST_STEPS, native.pointer(coefficients),

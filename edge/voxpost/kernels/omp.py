@@ -140,7 +140,7 @@ def _inverse_norms(atoms: Floats) -> Floats:
     norms = np.sqrt(np.einsum("ij,ij->i", atoms, atoms, dtype=np.float64))
     if not norms.max() <= _NORM_RANGE[1]:
         raise VoxpostError("the dictionary holds NaN, infinite or absurdly large values")
-    return 1 / np.where(norms < _NORM_RANGE[0], np.inf, norms)
+    return np.asarray(1 / np.where(norms < _NORM_RANGE[0], np.inf, norms))
 
 
 def _targets(residual_energy: float | Floats, count: int) -> Floats:

@@ -5,11 +5,9 @@ from pathlib import Path
 from voxpost.audio.boards import board_names
 from voxpost.base.errors import VoxpostError
 from voxpost.service.archive import Archive
-from voxpost.settings.paths import INSTALLED_SETTINGS, settings_path
+from voxpost.settings.paths import INSTALLED_SETTINGS, is_hidden_from_service, settings_path
 from voxpost.settings.schema import Settings, load_settings
 from voxpost.settings.setup import load_setup
-
-HIDDEN_FROM_SERVICE = ("/home", "/root", "/run/user", "/tmp", "/var/tmp")
 
 
 def check_settings(file: Path | None = None) -> Settings:
@@ -30,7 +28,7 @@ def check_settings(file: Path | None = None) -> Settings:
 def _require_visible(settings: Settings) -> None:
     named = settings.microphone.array, settings.screening.voice_model
     for file in filter(None, (*named, settings.direction.direction_model)):
-        if any(file.resolve().is_relative_to(folder) for folder in HIDDEN_FROM_SERVICE):
+        if is_hidden_from_service(file):
             raise VoxpostError(
                 f"the service cannot see {file}; copy it to {INSTALLED_SETTINGS.parent}"
             )

@@ -1,11 +1,13 @@
 """Where the settings, the store and the control socket are."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 INSTALLED_SETTINGS = Path("/etc/voxpost/voxpost.toml")
 INSTALLED_STATE = Path("/var/lib/voxpost")
 INSTALLED_RUNTIME = Path("/run/voxpost")
+HIDDEN_FROM_SERVICE = ("/home", "/root", "/run/user", "/tmp", "/var/tmp")
 
 JOIN_GROUP = "join the group voxpost (sudo adduser $USER voxpost), then log in again"
 
@@ -47,6 +49,17 @@ def archive_folder() -> Path:
 
 def fixtures_folder() -> Path:
     return state_folder() / "fixtures"
+
+
+def is_present(path: Path) -> bool:
+    """Raises if its folder is closed to us, which `Path.exists` hides from Python 3.14 on."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return bool(path.stat())
+    return False
+
+
+def is_hidden_from_service(path: Path) -> bool:
+    return any(map(path.resolve().is_relative_to, HIDDEN_FROM_SERVICE))
 
 
 def make_private_folder(folder: Path) -> Path:

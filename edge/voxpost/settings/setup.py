@@ -9,7 +9,7 @@ from voxpost.audio.detection import choose_board
 from voxpost.direction.calibration import Calibration, load_calibration
 from voxpost.direction.stage import DirectionOptions
 from voxpost.pipeline import Pipeline, PipelineOptions
-from voxpost.settings.paths import calibration_path
+from voxpost.settings.paths import calibration_path, is_present
 from voxpost.settings.schema import Settings, load_settings
 
 
@@ -53,4 +53,4 @@ def load_setup(
 
 def stored_calibration() -> Calibration:
     path = calibration_path()
-    return load_calibration(path) if path.exists() else Calibration()
+    return load_calibration(path) if is_present(path) else Calibration()

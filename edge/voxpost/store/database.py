@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from voxpost.base.errors import StateError, VoxpostError
-from voxpost.settings.paths import JOIN_GROUP, database_path, make_private_folder
+from voxpost.settings.paths import JOIN_GROUP, database_path, is_present, make_private_folder
 
 SCHEMA_VERSION = 1
 # `forget` rewrites the whole file, which takes a while on an SD card.
@@ -31,21 +31,21 @@ class StoreError(StateError):
 def open_database() -> Iterator[sqlite3.Connection]:
     """The database, for a command. If there is none yet, an empty one that is not saved."""
     path = database_path()
-    with store_errors(path), closing(connect(path if path.exists() else None)) as connection:
+    with store_errors(path), closing(connect(path if is_present(path) else None)) as connection:
         yield connection
 
 
 def create_database(path: Path) -> None:
     """SQLite would make the file 0644; it gives its log the mode that the file has."""
     folder = make_private_folder(path.parent)
-    if not path.exists():
+    if not is_present(path):
         path.touch(0o600)
         path.chmod(folder.stat().st_mode & 0o660)
 
 
 def connect(path: Path | None) -> sqlite3.Connection:
     """Rows come by column name. Each statement commits, unless it is in a `transaction`."""
-    connection = sqlite3.connect(_uri(path), LOCK_TIMEOUT_S, isolation_level=None, uri=True)
+    connection = sqlite3.connect(_uri(path), timeout=LOCK_TIMEOUT_S, isolation_level=None, uri=True)
     try:
         _configure(connection, path)
     except BaseException:

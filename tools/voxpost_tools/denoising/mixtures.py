@@ -21,7 +21,7 @@ def mixture(rng: Random, sources: Sources, bank: Sequence[Floats], samples: int)
     clean, noise = random_speech(rng, sources, samples), np.zeros(samples, np.float32)
     for gain_db in (0, *rng.uniform(-20, 0, rng.integers(3))):
         noise += amplitude(gain_db) * editing.excerpt(rng, choose(rng, bank), samples)
-    noise = unit_rms(NOISE_COLOURING.apply(rng, noise))
+    noise = np.asarray(unit_rms(NOISE_COLOURING.apply(rng, noise)))
     if rng.random() < 0.35:
         noise += amplitude(rng.uniform(-12, 10)) * noises.rumble(rng, samples)
     if rng.random() < 0.08:  # a machine starts or stops
@@ -39,7 +39,7 @@ def random_speech(rng: Random, sources: Sources, samples: int) -> Floats:
     """One talker, with pauses, at another pitch and pace and through another microphone."""
     utterances = sources.vowels() if rng.random() < 0.04 else sources.random_talker(rng)
     speed = log_uniform(rng, 0.82, 1.25)
-    parts = [np.zeros(int(rng.uniform(0, 1.2) * RATE) * (rng.random() < 0.8), np.float32)]
+    parts: list[Floats] = [np.zeros(int(rng.uniform(0, 1.2) * RATE) * (rng.random() < 0.8), "f")]
     while sum(map(len, parts)) < samples * speed + 2:
         utterance = load(choose(rng, utterances).path)
         length = min(len(utterance), int(rng.uniform(1.5, 7) * RATE))

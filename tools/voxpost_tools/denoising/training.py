@@ -96,7 +96,7 @@ def windows(rng: np.random.Generator, scenes: Sequence[Floats]) -> Iterator[tupl
     while True:
         fresh = places == 0
         chosen[fresh] = rng.integers(len(scenes), size=fresh.sum())
-        spans = zip(chosen, places * WINDOW_FRAMES, strict=True)
+        spans = zip(chosen.tolist(), places * WINDOW_FRAMES, strict=True)
         rows = [scenes[k][start : start + WINDOW_FRAMES + LOOKAHEAD_FRAMES] for k, start in spans]
         yield np.stack(rows), (~fresh).astype(np.float32)
         places = (places + 1) % WINDOWS

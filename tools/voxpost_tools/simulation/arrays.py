@@ -40,7 +40,7 @@ def _scatter(rng: Random, count: int) -> Floats:
     """Level but irregular; or, at times, upright like a panel on a wall."""
     points = _ring(rng, count) * rng.uniform(0.4, 1, (count, 1)) * [1, rng.uniform(0.5, 1), 0]
     points[:, :2] += rng.normal(0, 0.1, (count, 2))
-    return points[:, [0, 2, 1]] if rng.random() < 0.15 else points
+    return np.asarray(points[:, [0, 2, 1]] if rng.random() < 0.15 else points)
 
 
 def _solid(rng: Random, count: int) -> Floats:

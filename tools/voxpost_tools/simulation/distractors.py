@@ -45,7 +45,7 @@ def spinning_up(rng: Random, samples: int) -> Floats:
     orders = np.arange(1, rng.integers(2, 25) + 1)
     gains = rng.lognormal(0, rng.uniform(0, 1), len(orders)) / orders ** rng.uniform(0.3, 1.5)
     whine = harmonic_tone(pitch_hz, orders, gains * np.exp(1j * orders**2))
-    return whine + rng.lognormal(-1, 1.2) * coloured(rng, samples)
+    return np.asarray(whine + rng.lognormal(-1, 1.2) * coloured(rng, samples))
 
 
 def rustle(rng: Random, samples: int) -> Floats:
@@ -77,7 +77,7 @@ def squeaks(rng: Random, samples: int) -> Floats:
     phase = phase_rad(log_uniform(rng, 650, 2500) * syllabic_swell(rng, samples) ** 0.1)
     tone = np.tanh(rng.uniform(0.3, 3) * (np.sin(phase) + rng.uniform(0, 0.5) * np.sin(2 * phase)))
     bursts = unit_rms(tone * syllabic_swell(rng, samples) ** 2)
-    return bursts + rng.lognormal(-2, 1) * unit_rms(rustle(rng, samples))
+    return np.asarray(bursts + rng.lognormal(-2, 1) * unit_rms(rustle(rng, samples)))
 
 
 def notes(rng: Random, samples: int) -> Floats:
@@ -91,7 +91,7 @@ def notes(rng: Random, samples: int) -> Floats:
     for start in rng.integers(samples, size=1 + int(rng.uniform(0.5, 3) * samples / RATE)):
         radians_s = np.float32(2 * np.pi * key_hz * 2 ** (rng.integers(12) / 12))
         tune[start : start + RATE] += (envelopes * np.sin(radians_s * orders * time_s)).sum(0)
-    return tune[:samples] + 0.003 * coloured(rng, samples)
+    return np.asarray(tune[:samples] + 0.003 * coloured(rng, samples))
 
 
 DISTRACTORS: list[Source] = [beeps, spinning_up, rustle, thumps, squeaks, notes]

@@ -25,7 +25,7 @@ class Colouring(NamedTuple):
     def response(self, rng: Random, hertz: Floats) -> Floats:
         knots_db = rng.normal(rng.uniform(*self.tilts_db_per_octave) * KNOT_OCTAVES, self.ripple_db)
         octaves = np.log2(np.maximum(hertz, 1) / 1000)
-        return np.interp(octaves, KNOT_OCTAVES, 10 ** (knots_db / 20)).astype(np.float32)
+        return np.asarray(np.interp(octaves, KNOT_OCTAVES, 10 ** (knots_db / 20)), np.float32)
 
     def apply(self, rng: Random, sound: Floats) -> Floats:
         return filtered(sound, lambda hertz: self.response(rng, hertz))

@@ -74,7 +74,7 @@ class Mount:
 
     def _has_room_for(self, scatterer: Scatterer) -> bool:
         hidden = any(scatterer.place_m @ side.toward > side.distance_m for side in self.surfaces)
-        gap_m = self._paths_m(scatterer.place_m).min()
+        gap_m = float(self._paths_m(scatterer.place_m).min())
         return not hidden and gap_m > CLEARANCE * scatterer.radius_m
 
     def _reflected(self, source_m: Floats, surface: Surface) -> Array:

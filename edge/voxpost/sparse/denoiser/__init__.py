@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from voxpost.audio.files import MAX_RATE, MIN_RATE, checked_peak
-from voxpost.base.arrays import Floats
+from voxpost.base.arrays import Complexes, Floats
 from voxpost.base.errors import VoxpostError
 from voxpost.base.resources import data_path
 from voxpost.base.timing import RATE
@@ -51,7 +51,7 @@ class Denoiser:
         self._pending: Floats = np.zeros(0, np.float32)
         self._early_samples, self._samples_due = (1 + LOOKAHEAD_FRAMES) * self._stft.step, 0
         self._begun, self._muted, self._last_sample = False, False, 0.0
-        self._waiting = np.zeros((LOOKAHEAD_FRAMES, self._stft.step + 1), np.complex64)
+        self._waiting: Complexes = np.zeros((LOOKAHEAD_FRAMES, self._stft.step + 1), np.complex64)
         self._planes: Floats = np.zeros((LOOKAHEAD_FRAMES, CELLS, len(PLANES)), np.float32)
         shapes = self._model.network.input_shapes[1:]
         self._states: list[Floats] = [np.zeros(shape, np.float32) for shape in shapes]

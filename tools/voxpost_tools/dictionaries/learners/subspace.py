@@ -22,7 +22,7 @@ class Subspace(Learner):
 
     @cached_property
     def projected(self) -> Floats:
-        return self.frames() @ self.basis.T
+        return np.asarray(self.frames() @ self.basis.T)
 
     def begin(self, rng: Random) -> State:
         return {"atoms": unit_rows(super().begin(rng)["atoms"] @ self.basis.T)}

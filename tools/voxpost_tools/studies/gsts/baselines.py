@@ -24,9 +24,8 @@ def acoustic(vowel: Floats) -> Floats:
     pitches = np.log(cycles.track.period_samples)
     cpps_db = cepstrum.peak_prominences_db(cepstrum.log_spectrogram(vowel), cycles.pitch_hz).mean()
     roughness = [pitches.std() + 1e-4, cycles.jitter_percent or 6, cycles.shimmer_percent or 20]
-    return np.asarray(
-        np.r_[median(pitches), np.log(roughness), cycles.frame_hnr_db.mean(), cpps_db]
-    )
+    logs = np.log(np.array(roughness))
+    return np.array([median(pitches), *logs, cycles.frame_hnr_db.mean(), cpps_db])
 
 
 def mfcc(vowel: Floats) -> Floats:
