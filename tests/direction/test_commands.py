@@ -108,3 +108,20 @@ def test_live_calibration_reaches_the_running_service(fake_microphone, start_ser
             print(file=process.stdin, flush=True)
         assert "not mirrored" in process.communicate(timeout=120)[0]
     assert degrees_apart(service.client.status()["calibration"]["offset_deg"], 330) < 4
+
+
+def test_live_calibration_across_a_reopened_card_saves_nothing(fake_microphone, start_service):
+    microphone = fake_microphone(speed=4, patient=True)
+    service = start_service(ANY_CLOCK)
+    microphone.set_room(sounds.talk(azimuth_deg=30, seconds=1.5, quiet_s=0.3))
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with running([*VOXPOST, "calibrate", "--seconds", "4"], text=True, **pipes) as process:
+        process.stderr.readline()
+        print(file=process.stdin, flush=True)
+        assert "90 degrees" in process.stderr.readline()
+        microphone.unplug()
+        service.wait_for_state("no_card")
+        microphone.plug(speed=4)
+        service.wait_for_state("running")
+        assert "was reopened part way" in process.communicate("\n", timeout=120)[1]
+    assert not calibration_path().exists()

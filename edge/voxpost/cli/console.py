@@ -20,8 +20,12 @@ def add_force_option(parser: argparse.ArgumentParser) -> None:
 
 
 def emit(record: Mapping[str, Any], text: str, *, as_json: bool) -> None:
-    """Print one result at once, so that a pipe sees it as it happens."""
-    print(json.dumps(record, allow_nan=False) if as_json else printable(text), flush=True)
+    show(record, text if as_json else printable(text), as_json=as_json)
+
+
+def show(record: Mapping[str, Any], styled: str, *, as_json: bool) -> None:
+    """Print one result at once, for a pipe. Unlike `emit`, it takes text that is already safe."""
+    print(json.dumps(record, allow_nan=False) if as_json else styled, flush=True)
 
 
 def print_error(message: str) -> None:

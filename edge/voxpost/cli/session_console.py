@@ -5,9 +5,9 @@ import sys
 from contextlib import suppress
 
 from voxpost.base.errors import VoxpostError
-from voxpost.cli.console import print_error
+from voxpost.cli.console import print_error, show
 from voxpost.cli.views import session as session_view
-from voxpost.cli.views.terminal import DIM, LiveLine, paragraph, show, typed
+from voxpost.cli.views.terminal import DIM, LiveLine, paragraph, typed
 from voxpost.service.client import Client, NotRunningError, Subscription
 from voxpost.service.wire import Message
 from voxpost.store.database import open_database

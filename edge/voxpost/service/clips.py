@@ -19,6 +19,7 @@ class Clip:
     samples: Floats
     has_gap: bool
     trusted: bool
+    openings: set[int]
     status: Message
 
 
@@ -36,4 +37,5 @@ def record_clip(
         progress(heard_s := heard_s + len(block) / RATE)
     has_gap = any(message["after_gap"] for message in messages[1:])
     trusted = all(message["trusted"] for message in messages)
-    return Clip(np.concatenate(blocks), has_gap, trusted, client.status())
+    openings = {message["opening"] for message in messages}
+    return Clip(np.concatenate(blocks), has_gap, trusted, openings, client.status())

@@ -66,7 +66,7 @@ def add_training_options(parser: ArgumentParser) -> None:
 
 
 def add_study_options(
-    parser: ArgumentParser, figure: Path | None = None, *, scaled: bool = True
+    parser: ArgumentParser, figure: str | None = None, *, scaled: bool = True
 ) -> None:
     if scaled:
         scales = ("quick", "small", "paper")

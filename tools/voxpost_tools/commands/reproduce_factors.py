@@ -5,10 +5,9 @@ example:
 """
 
 from functools import partial
-from pathlib import Path
 
 from voxpost_tools.commands import _shared as shared
 from voxpost_tools.studies import factors
 
-add_arguments = partial(shared.add_study_options, figure=Path("factors.png"))
+add_arguments = partial(shared.add_study_options, figure="factors.png")
 run = shared.study_command(lambda args: factors.study(args.data, args.scale))

@@ -5,10 +5,9 @@ example:
 """
 
 from functools import partial
-from pathlib import Path
 
 from voxpost_tools.commands import _shared as shared
 from voxpost_tools.studies import subspace
 
-add_arguments = partial(shared.add_study_options, figure=Path("subspace.png"))
+add_arguments = partial(shared.add_study_options, figure="subspace.png")
 run = shared.study_command(lambda args: subspace.study(args.data, args.scale))

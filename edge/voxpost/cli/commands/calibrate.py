@@ -12,7 +12,6 @@ examples:
 
 import argparse
 import sys
-from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
@@ -21,7 +20,6 @@ import numpy as np
 from voxpost.audio.detection import choose_board
 from voxpost.audio.files import AudioFile
 from voxpost.audio.geometry import MicrophoneArray
-from voxpost.base.arrays import Floats
 from voxpost.base.errors import VoxpostError
 from voxpost.cli import console
 from voxpost.cli.arrays import microphone_blocks
@@ -31,6 +29,7 @@ from voxpost.direction.geometry import Layout
 from voxpost.direction.locator import Locator
 from voxpost.direction.stage import Bearing
 from voxpost.service.client import Client, open_service, service_status
+from voxpost.service.clips import record_clip
 from voxpost.settings import paths
 
 LEAST_CONFIDENCE = 0.7
@@ -92,8 +91,10 @@ def _live(args: argparse.Namespace) -> list[Bearing]:
         openings: set[int] = set()
         for place_deg in args.places:
             _prompt(place_deg, args.seconds)
-            blocks = _heard(client, args.seconds, board["microphone_channels"], openings)
-            bearings.append(_sure(locate(blocks), array, f"the place at {place_deg:g} degrees"))
+            clip = record_clip(client, args.seconds)
+            openings |= clip.openings
+            bearing = locate([clip.samples]) if clip.trusted else None
+            bearings.append(_sure(bearing, array, f"the place at {place_deg:g} degrees"))
     if len(openings) > 1:  # some boards turn their channels each time
         raise VoxpostError("the card was reopened part way, so nothing was saved; try again")
     return bearings
@@ -104,15 +105,6 @@ def _prompt(place_deg: float, seconds: float) -> None:
     print(ask, file=sys.stderr, flush=True)
     if not sys.stdin.readline():
         raise VoxpostError("nobody can press Enter here; use a terminal (ssh -t) or --recordings")
-
-
-def _heard(
-    client: Client, seconds: float, channels: list[int], openings: set[int]
-) -> Iterator[Floats]:
-    for block, message in client.audio_blocks(seconds):
-        openings.add(message["opening"])
-        if message["trusted"]:
-            yield block[:, channels]
 
 
 def _sure(bearing: Bearing | None, array: MicrophoneArray, where: str) -> Bearing:

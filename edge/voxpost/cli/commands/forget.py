@@ -18,7 +18,7 @@ from contextlib import suppress
 from voxpost.base.errors import VoxpostError
 from voxpost.cli import console
 from voxpost.cli.views.results import whose_and_when
-from voxpost.cli.views.terminal import YELLOW, counted, labelled, paragraph, show, typed
+from voxpost.cli.views.terminal import YELLOW, counted, labelled, paragraph, typed
 from voxpost.service.client import Client, NotRunningError
 from voxpost.store import forgetting
 from voxpost.store.database import open_database, scrub
@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
         "fixtures": [path.stem for path in data.fixtures],
         "copies": [{"path": str(copy.path), "reason": copy.reason} for copy in copies],
     }
-    show(record, _outcome(data, copies), as_json=args.json)
+    console.show(record, _outcome(data, copies), as_json=args.json)
     return 1 if not data else COPIES_REMAIN if copies else 0
 
 

@@ -16,7 +16,7 @@ from voxpost.base.errors import VoxpostError
 from voxpost.base.outputs import check_target
 from voxpost.cli import console, options
 from voxpost.cli.views.record import cues
-from voxpost.cli.views.terminal import paragraph, show
+from voxpost.cli.views.terminal import paragraph
 from voxpost.doctor.examination import CardChoice
 from voxpost.selftest.fixtures import write_fixture
 from voxpost.selftest.recording import MAX_SECONDS, Expected, fixture_path, record
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
             "--force, or delete it and its .toml file. `voxpost doctor` may find the cause."
         )
     text = f"{paragraph(f'Saved {path}')}\n{paragraph(outcome)}"
-    show({"file": str(path), **asdict(check)}, text, as_json=args.json)
+    console.show({"file": str(path), **asdict(check)}, text, as_json=args.json)
     return int(check.outcome == "fail")
 
 

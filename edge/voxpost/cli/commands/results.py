@@ -20,7 +20,7 @@ from pathlib import Path
 from voxpost.base.errors import VoxpostError
 from voxpost.cli import console, options, periods
 from voxpost.cli.views import results as result_view
-from voxpost.cli.views.terminal import counted, paragraph, show
+from voxpost.cli.views.terminal import counted, paragraph
 from voxpost.report.exports import STANDARD_OUTPUT, export_csv, export_json_lines
 from voxpost.service.client import service_status
 from voxpost.store import queries
@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
             _amend(database, args)
         if args.result is not None:
             result = queries.load_result(database, args.result)
-            show(result, result_view.result_page(result), as_json=args.json)
+            console.show(result, result_view.result_page(result), as_json=args.json)
         elif args.csv or args.jsonl:
             _export(queries.find_results(database, selection, args.last and int(args.last)), args)
         else:

@@ -19,7 +19,7 @@ from voxpost.cli import console, options
 from voxpost.cli.session_console import SessionConsole
 from voxpost.cli.views.results import result_page
 from voxpost.cli.views.session import how_to_resume
-from voxpost.cli.views.terminal import BOLD, paragraph, show, typed
+from voxpost.cli.views.terminal import BOLD, paragraph, typed
 from voxpost.service.client import Client, open_service
 from voxpost.service.wire import Message
 from voxpost.store.database import open_database
@@ -99,4 +99,5 @@ def _show_result(end: Message, *, as_json: bool) -> None:
         result = load_result(database, end["result"])
     done, number = end["ending"] == "done", result["id"]
     then = f"Next: voxpost report {number}" if done else how_to_resume(number)
-    show({"event": "result", **result}, f"\n{result_page(result)}\n\n{then}", as_json=as_json)
+    page = f"\n{result_page(result)}\n\n{then}"
+    console.show({"event": "result", **result}, page, as_json=as_json)

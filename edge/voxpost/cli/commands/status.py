@@ -13,9 +13,8 @@ from dataclasses import asdict
 
 from voxpost import __version__
 from voxpost.base.errors import VoxpostError
-from voxpost.cli.console import add_json_option
+from voxpost.cli.console import add_json_option, show
 from voxpost.cli.views.status import status_page
-from voxpost.cli.views.terminal import show
 from voxpost.doctor.vitals import read_vitals
 from voxpost.service.client import service_status
 from voxpost.service.wire import Message

@@ -21,7 +21,7 @@ from voxpost.cli import console, options
 from voxpost.cli.views import events as event_view
 from voxpost.cli.views.fullscreen import full_screen
 from voxpost.cli.views.session import session_words
-from voxpost.cli.views.terminal import is_screen, labelled, show, typed
+from voxpost.cli.views.terminal import is_screen, labelled, typed
 from voxpost.cli.views.watch import frame
 from voxpost.service.client import Subscription, open_service
 from voxpost.service.wire import Message
@@ -83,7 +83,7 @@ def _print(messages: Iterator[Message], *, as_json: bool) -> None:
     for message in messages:
         text = "" if message["event"] == "snapshot" else _entry(message)
         if text or as_json:
-            show(message, text, as_json=as_json)
+            console.show(message, text, as_json=as_json)
 
 
 def _entry(message: Message) -> str:

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict
 
-from voxpost.cli.console import printable
-from voxpost.cli.views.terminal import BOLD, DIM, GREEN, RED, YELLOW, counted, labelled, paint, show
+from voxpost.cli.console import printable, show
+from voxpost.cli.views.terminal import BOLD, DIM, GREEN, RED, YELLOW, counted, labelled, paint
 from voxpost.doctor.checks import Check
 
 MARKS = {

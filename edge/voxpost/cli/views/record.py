@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from voxpost.cli.views.terminal import BOLD, LiveLine, bar, paragraph, show
+from voxpost.cli.console import show
+from voxpost.cli.views.terminal import BOLD, LiveLine, bar, paragraph
 from voxpost.selftest.recording import QUIET_S, Expected
 
 BAR_WIDTH = 30

@@ -1,12 +1,9 @@
 """Colour, labelled lines and typed answers, for the operator's commands."""
 
-import json
 import os
 import select
 import sys
 import textwrap
-from collections.abc import Mapping
-from typing import Any
 from unicodedata import east_asian_width
 
 from voxpost.cli.console import printable
@@ -44,11 +41,6 @@ def _by_cells(text: str) -> str:
 
 def paragraph(text: str, style: str | None = None) -> str:
     return labelled("", text, 0, style)
-
-
-def show(record: Mapping[str, Any], styled: str, *, as_json: bool) -> None:
-    """Like `console.emit`, for text that came from `labelled` or `paragraph`."""
-    print(json.dumps(record, allow_nan=False) if as_json else styled, flush=True)
 
 
 def counted(count: int, noun: str) -> str:
