@@ -46,7 +46,7 @@ def mvdr_weights(leads: Floats, response: Array, inverse: Floats) -> Array:
     phases = (2 * np.pi * BINS_HZ[..., None] * leads).astype(np.float32)
     waves = (np.cos(phases) - 1j * np.sin(phases)) * response.conj()
     weights: Array = waves @ spatial.unpack_covariance(inverse).astype(np.complex64)
-    return weights / np.sum(weights * waves.conj(), axis=2, keepdims=True).real  # type: ignore[no-any-return]
+    return np.asarray(weights / np.sum(weights * waves.conj(), axis=2, keepdims=True).real)
 
 
 class StreamingBeam:

@@ -44,7 +44,7 @@ def with_mismatch(samples: Floats, gains: Array) -> Floats:
 def array_responses(rng: Random, count: int, hertz: Floats) -> Array:
     """(microphones, frequencies): a random mismatch, and at times one microphone far off."""
     most_phase_deg = int(rng.choice([0, 12, 30, 40], p=[0.55, 0.1, 0.3, 0.05]))
-    gains = random_mismatch(rng, count, rng.choice([0.04, 0.2, 0.3]), most_phase_deg)
+    gains = random_mismatch(rng, count, float(rng.choice([0.04, 0.2, 0.3])), most_phase_deg)
     if rng.random() < 0.25:
         gains[rng.integers(count)] *= amplitude(rng.uniform(-10, 12))
     # A capsule's own high-pass corner varies, which turns its phase at low frequencies only.

@@ -97,7 +97,7 @@ def _samples(
 ) -> Samples:
     """Test samples have the held-out speakers. The SNRs take turns."""
     rng, sources = np.random.default_rng(int(test)), Sources(data, held_out=test)
-    angles_deg = rng.choice(list(paper), count - count % len(SNRS_DB))
+    angles_deg = rng.choice(np.fromiter(paper, float), count - count % len(SNRS_DB))
     tasks = list(zip(rng.spawn(count), [paper[at] for at in angles_deg], cycle(SNRS_DB)))
     features, music_deg = zip(*parallel_map(partial(_sample, sources, alphas), tasks), strict=True)
     gcc = dict(zip(alphas, np.array(features, np.float32).swapaxes(0, 1), strict=True))
