@@ -5,7 +5,7 @@ from scipy import signal
 from tests.direction.scenes import HISS, RING, heard, hops, new_stage, talk, with_hiss
 from voxpost.base.arrays import decibels
 from voxpost.base.timing import RATE
-from voxpost.direction.beam import delay_and_sum
+from voxpost.direction.beam import BEAM_DELAY_SAMPLES, delay_and_sum
 from voxpost.direction.calibration import Calibration
 from voxpost.direction.stage import Bearing, DirectionOptions
 from voxpost_tools.simulation import noises
@@ -24,10 +24,10 @@ def plane_wave(rng, azimuth_deg):
 
 def streamed(stage, samples, hold_from_hop=np.inf):
     out = []
-    for count, hop in enumerate(hops(np.pad(samples, [(0, stage.beam_delay_samples), (0, 0)]))):
+    for count, hop in enumerate(hops(np.pad(samples, [(0, BEAM_DELAY_SAMPLES), (0, 0)]))):
         stage.process(hop, hold=count >= hold_from_hop)
         out.append(stage.beam(hop))
-    return np.concatenate(out)[stage.beam_delay_samples :][: len(samples)]
+    return np.concatenate(out)[BEAM_DELAY_SAMPLES:][: len(samples)]
 
 
 def error_db(found, wanted):

@@ -125,3 +125,12 @@ def test_live_calibration_across_a_reopened_card_saves_nothing(fake_microphone, 
         service.wait_for_state("running")
         assert "was reopened part way" in process.communicate("\n", timeout=120)[1]
     assert not calibration_path().exists()
+
+
+def test_live_calibration_names_a_wrong_clock(fake_microphone, start_service):
+    fake_microphone(speed=1.5).set_room(sounds.talk())
+    start_service().wait_for_state("wrong_clock")
+    command = [*VOXPOST, "calibrate", "--seconds", "1"]
+    done = subprocess.run(command, input="\n", capture_output=True, text=True, timeout=120)
+    assert "the card's clock is wrong" in done.stderr
+    assert not calibration_path().exists()

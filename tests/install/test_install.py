@@ -109,13 +109,15 @@ def test_the_operator_joins_the_group_and_a_misspelt_one_is_refused(root, instal
     assert set(groups["audio"].split(",")) == set(groups["gpio"].split(",")) == {"pi", "voxpost"}
 
 
-@pytest.mark.parametrize("folder", ["home/pi/.pyenv", "opt/absent"])
-def test_a_python_that_the_service_could_not_use_is_refused(root, install, monkeypatch, folder):
+@pytest.mark.parametrize(
+    ("folder", "why"), [("home/pi/.pyenv", "is in a folder that"), ("opt/absent", "is not in")]
+)
+def test_a_python_out_of_the_services_reach_is_refused(root, install, monkeypatch, folder, why):
     put(root, "home/pi/.pyenv/python", "")
     monkeypatch.setattr(paths, "HIDDEN_FROM_SERVICE", ("/home",))
     monkeypatch.setattr(program, "INTERPRETER", Path("/", folder, "python"))
     before = contents(root)
-    assert f"could not use /{folder}/python" in install("--board", "respeaker-4mic", status=1)
+    assert f"/{folder}/python: {why}" in install("--board", "respeaker-4mic", status=1)
     assert contents(root) == before
 
 

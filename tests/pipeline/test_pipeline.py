@@ -125,6 +125,16 @@ def test_endless_talk_after_a_command_is_not_waited_out(monkeypatch):
     assert not pipeline.awaits_pause
 
 
+def test_a_vowel_that_began_before_screening_was_on_is_not_screened_from_its_end():
+    pipeline = new_pipeline(screen_all=False)
+    long_vowel = scene(Sound("vowel", "long", 1, 9, 160))
+    pipeline.feed(long_vowel[: 7 * RATE])
+    pipeline.screen_all = True
+    events = pipeline.feed(long_vowel[7 * RATE :])
+    assert (phases(events), named("screening", events)) == (["end"], [])
+    assert named("screening", pipeline.replay([scene()]))
+
+
 def test_a_command_waits_for_its_sample():
     pipeline, again = new_pipeline(screen_all=False), Sound("vowel", "again", 3.5, 4.5, 160)
     pipeline.command(Prompt(), sample=3 * RATE)

@@ -13,10 +13,18 @@ pytestmark = pytest.mark.native
 WITHOUT_PRIVILEGE = ["setpriv", "--bounding-set=-all"] if os.geteuid() == 0 else []
 
 
-@pytest.mark.parametrize("command", [["results"], ["forget", "--subject", "S-1"], ["doctor"]])
-def test_a_closed_store_is_named(command):
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        (["results"], JOIN_GROUP),
+        (["forget", "--subject", "S-1"], JOIN_GROUP),
+        (["doctor"], JOIN_GROUP),
+        (["selftest"], "fixtures: Permission denied"),
+    ],
+)
+def test_a_closed_store_is_named(command, words):
     state_folder().chmod(0)
     done = subprocess.run([*WITHOUT_PRIVILEGE, *VOXPOST, *command], capture_output=True, text=True)
     state_folder().chmod(0o700)
     assert done.returncode == 1
-    assert JOIN_GROUP in " ".join((done.stdout + done.stderr).split())
+    assert words in " ".join((done.stdout + done.stderr).split())

@@ -29,10 +29,6 @@ def read_system_file(name: str | Path, root: Path | None = None) -> str:
         return ""
 
 
-def boot_id() -> str:
-    return read_system_file("proc/sys/kernel/random/boot_id")
-
-
 def clock_is_set() -> bool:
     """Whether the time came from a server or a hardware clock.
 

@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from voxpost.base.errors import VoxpostError
@@ -38,7 +38,7 @@ def new_file(path: Path, *, overwrite: bool = False, inputs: Iterable[Path] = ()
 
 def check_target(path: Path, *, overwrite: bool = False, inputs: Iterable[Path] = ()) -> None:
     """Refuse what `new_file` would refuse, so that a long job can fail before it starts."""
-    if not path.exists():
+    if not is_present(path):
         return
     if any(source.exists() and path.samefile(source) for source in map(_file_behind, inputs)):
         raise VoxpostError(f"{path}: is also the input; choose another name")
@@ -46,6 +46,13 @@ def check_target(path: Path, *, overwrite: bool = False, inputs: Iterable[Path] 
         raise VoxpostError(f"{path}: is not a plain file; give the name of a file to write")
     if not overwrite:
         raise VoxpostError(f"{path}: exists; choose another name, or pass --force to replace it")
+
+
+def is_present(path: Path) -> bool:
+    """Raises for a closed folder or a bad name, which `Path.exists` hides from Python 3.14 on."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return bool(path.stat())
+    return False
 
 
 def _file_behind(source: Path) -> Path:

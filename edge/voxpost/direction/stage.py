@@ -54,8 +54,6 @@ class DirectionOptions:
 
 
 class DirectionStage:
-    beam_delay_samples = BEAM_DELAY_SAMPLES
-
     def __init__(
         self,
         array: MicrophoneArray,
@@ -176,7 +174,7 @@ class DirectionStage:
         return np.ascontiguousarray(samples[:, channels[central_microphone(positions_m)]])
 
     def beam(self, hop: Floats) -> Floats:
-        """The beam's audio, `beam_delay_samples` behind `hop`, so it has turned before an onset."""
+        """The beam's audio, BEAM_DELAY_SAMPLES behind `hop`, so it has turned before an onset."""
         if self._beam is None or self._end_sample - self._beam_end_sample > HOP_SAMPLES:
             self._beam = SteeredBeam(self._positions_m)
         self._beam_end_sample = self._end_sample

@@ -8,13 +8,14 @@ from pathlib import Path
 from voxpost.audio.boards import Board, load_board_file, plain_name
 from voxpost.audio.detection import choose_board, detect_board
 from voxpost.base.errors import VoxpostError
+from voxpost.base.outputs import is_present
 from voxpost.base.resources import data_path
 from voxpost.base.textfiles import MAX_TOML_BYTES, read_text
 from voxpost.install import boot, program, steps
 from voxpost.install.configuration import Changes, with_changes
 from voxpost.install.steps import Step
 from voxpost.install.target import Target
-from voxpost.settings.paths import INSTALLED_SETTINGS, INSTALLED_STATE, is_present
+from voxpost.settings.paths import INSTALLED_SETTINGS, INSTALLED_STATE
 from voxpost.settings.schema import MicrophoneSettings, load_settings
 
 GROUP = "voxpost"
@@ -68,7 +69,7 @@ def install_plan(target: Target, choices: Choices) -> Plan:
 
 
 def undo_plan(target: Target) -> Plan:
-    if not (target / "/etc").is_dir():
+    if not is_present(target / "/etc"):
         raise VoxpostError(f"{target.root}: is not the root of a system")
     target.require_boot_partition()
     live = target.runs_systemd and (target / UNIT).exists()

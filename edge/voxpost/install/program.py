@@ -63,10 +63,11 @@ def _require_usable(target: Target) -> None:
     prefix = target / PREFIX
     if not importlib.util.find_spec("alsaaudio"):
         raise VoxpostError("the service needs pyalsaaudio: install voxpost[device], then run this")
-    is_reachable = (target / INTERPRETER).exists() and not is_hidden_from_service(INTERPRETER)
-    if INTERPRETER != SYSTEM_PYTHON and not is_reachable:
-        advice = "run `PYTHON=/usr/bin/python3 ./bootstrap demo` first"
-        raise VoxpostError(f"the service could not use {INTERPRETER}; {advice}")
+    advice = "run `PYTHON=/usr/bin/python3 ./bootstrap demo` first"
+    if is_hidden_from_service(INTERPRETER):
+        raise VoxpostError(f"{INTERPRETER}: is in a folder that the service cannot see; {advice}")
+    if INTERPRETER != SYSTEM_PYTHON and not (target / INTERPRETER).exists():
+        raise VoxpostError(f"{INTERPRETER}: is not in {target.root}; {advice}")
     if prefix.exists() and not (prefix / STAMP).is_file():
         raise VoxpostError(f"{prefix}: was not made by this command; move it, or install from it")
 

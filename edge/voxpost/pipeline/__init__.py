@@ -18,6 +18,7 @@ from voxpost.audio.hops import HopCutter
 from voxpost.base.arrays import Floats, decibels
 from voxpost.base.errors import VoxpostError
 from voxpost.base.timing import HOP_SAMPLES, RATE
+from voxpost.direction.beam import BEAM_DELAY_SAMPLES
 from voxpost.direction.calibration import Calibration
 from voxpost.direction.stage import DirectionOptions, DirectionStage
 from voxpost.pipeline.commands import Cancel, Prompt
@@ -34,7 +35,6 @@ from voxpost.pipeline.takes import TakeCapture
 from voxpost.voice import tasks
 from voxpost.voice.protocol import PROTOCOL
 from voxpost.voice.screener import Screener
-from voxpost.voice.takes import Span
 
 __all__ = ["Cancel", "Pipeline", "PipelineOptions", "Prompt"]
 
@@ -134,7 +134,7 @@ class Pipeline:
         events = [event for hop in self._cutter.flush() for event in self._step(hop)]
         spans = self._takes.segmenter.flush()
         events += [DirectionEvent(self.time_s, bearing) for bearing in self._direction.flush()]
-        events += self._take_events(spans)
+        events += self._takes.events(spans, self.time_s, self._fed_samples)
         if self.want_beam:
             events += self._beam_tail()
         return [self.score(event) for event in events]
@@ -174,15 +174,12 @@ class Pipeline:
         bearings = self._direction.process(hop, self._health.usable, self._takes.segmenter.holding)
         events += [DirectionEvent(self.time_s, bearing) for bearing in bearings]
         self._charge("direction")
-        events += self._take_events(spans)
+        events += self._takes.events(spans, self.time_s, self._fed_samples)
         self._charge("vowel")
         if self.want_beam:
             events.append(self._beam(hop, self._processed_samples))
             self._charge("beam")
         return events
-
-    def _take_events(self, spans: list[Span]) -> list[Event]:
-        return self._takes.events(spans, self.time_s, self._fed_samples, screen_all=self.screen_all)
 
     def _fault_changes(self) -> list[Event]:
         before = self._faults
@@ -194,7 +191,7 @@ class Pipeline:
     def _beam(self, hop: Floats, hop_end: int) -> Event:
         """The beam lags by its pre-roll. What lies outside the stream is cut off."""
         stage = self._direction
-        first = hop_end - HOP_SAMPLES - stage.beam_delay_samples
+        first = hop_end - HOP_SAMPLES - BEAM_DELAY_SAMPLES
         samples = stage.beam(hop)[max(-first, 0) : max(self._fed_samples - first, 0)]
         start_s = (max(first, 0) + self._lost_samples) / RATE
         return BeamAudio(
@@ -204,7 +201,7 @@ class Pipeline:
     def _beam_tail(self) -> list[Event]:
         """Push out the audio that the beam holds back as pre-roll."""
         silence = np.zeros((HOP_SAMPLES, len(self.array)), np.float32)
-        held = range(0, self._direction.beam_delay_samples, HOP_SAMPLES)
+        held = range(0, BEAM_DELAY_SAMPLES, HOP_SAMPLES)
         return [self._beam(silence, self._processed_samples + done + HOP_SAMPLES) for done in held]
 
     def _charge(self, stage: str) -> None:

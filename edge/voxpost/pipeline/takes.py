@@ -39,6 +39,8 @@ class TakeCapture:
         self._buffer = TakeBuffer()
         self._commands: deque[tuple[int, Prompt | Cancel]] = deque()
         self._now = self._command_sample = self._pause_end_sample = 0
+        #: An unprompted take that began earlier is not screened: it was withdrawn, or not kept.
+        self._screen_all_from = 0
         self._gap_samples: deque[int] = deque(maxlen=MAX_GAPS_KEPT)
         self._noisy_until = -1
         self._unusable_until = np.full(len(health.usable), -1)
@@ -77,6 +79,8 @@ class TakeCapture:
         self._apply_commands()
         self._postpone_pause()
         self._now += HOP_SAMPLES
+        if not screen_all:
+            self._screen_all_from = self._now
         self._unusable_until[~self._health.usable] = self._now
         if NOISY in self._health.faults:
             self._noisy_until = self._now
@@ -84,15 +88,13 @@ class TakeCapture:
         found = {make: segmenter.process(mono) for make, segmenter in self._segmenters.items()}
         return found[self._tasks[self.task].segmenter]
 
-    def events(
-        self, spans: list[Span], time_s: float, stream_end: int, *, screen_all: bool
-    ) -> list[Event]:
+    def events(self, spans: list[Span], time_s: float, stream_end: int) -> list[Event]:
         """Those of this hop. Call it once the direction stage has processed the hop too."""
         events: list[Event] = []
         for span in spans:
             events += self._start(time_s)
             bearing = next(iter(self._direction.talkers_between(*span)), None)
-            wanted = self.prompt or (screen_all and span.start_sample >= self._command_sample)
+            wanted = self.prompt or span.start_sample >= self._screen_all_from
             refusal = self._refusal(span, bearing) if wanted else "end"
             events += self._stop(time_s, refusal or "end")
             if not refusal:
@@ -106,6 +108,7 @@ class TakeCapture:
             self._command_sample, command = self._commands.popleft()
             self.prompt = command if isinstance(command, Prompt) else None
             self._pause_end_sample = self._command_sample + PAUSE_SAMPLES
+            self._screen_all_from = max(self._screen_all_from, self._command_sample)
 
     def _postpone_pause(self) -> None:
         if self._now >= self._pause_end_sample:

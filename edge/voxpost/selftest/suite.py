@@ -9,6 +9,7 @@ from pathlib import Path
 from voxpost.audio.boards import Board
 from voxpost.audio.files import read_mono
 from voxpost.base.errors import VoxpostError
+from voxpost.base.outputs import is_present
 from voxpost.base.resources import data_path
 from voxpost.base.timing import RATE
 from voxpost.doctor.checks import Check, failed, passed, warned
@@ -58,7 +59,7 @@ def run_suite(site: Site) -> Iterator[Check]:
     yield from _guarded("kernels", lambda: check_kernels(_demo()))
     for path in sorted(data_path("fixtures").glob("*.toml")):
         yield from _guarded(f"fixture {path.stem}", partial(_check_file, path, site, own=False))
-    for folder in (fixtures_folder(), *site.folders):
+    for folder in filter(is_present, (fixtures_folder(), *site.folders)):
         for path in sorted(folder.glob("[!.]*.toml")):
             yield from _guarded(f"site {path.stem}", partial(_check_file, path, site, own=True))
     yield from _guarded("speed", partial(_check_speed, site))

@@ -1,7 +1,6 @@
 """Where the settings, the store and the control socket are."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 
 INSTALLED_SETTINGS = Path("/etc/voxpost/voxpost.toml")
@@ -49,13 +48,6 @@ def archive_folder() -> Path:
 
 def fixtures_folder() -> Path:
     return state_folder() / "fixtures"
-
-
-def is_present(path: Path) -> bool:
-    """Raises if its folder is closed to us, which `Path.exists` hides from Python 3.14 on."""
-    with suppress(FileNotFoundError, NotADirectoryError):
-        return bool(path.stat())
-    return False
 
 
 def is_hidden_from_service(path: Path) -> bool:

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from voxpost.audio.boards import Board
 from voxpost.audio.detection import choose_board
+from voxpost.base.outputs import is_present
 from voxpost.direction.calibration import Calibration, load_calibration
 from voxpost.direction.stage import DirectionOptions
 from voxpost.pipeline import Pipeline, PipelineOptions
-from voxpost.settings.paths import calibration_path, is_present
+from voxpost.settings.paths import calibration_path
 from voxpost.settings.schema import Settings, load_settings
 
 

@@ -8,7 +8,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from voxpost.base.errors import StateError, VoxpostError
-from voxpost.settings.paths import JOIN_GROUP, database_path, is_present, make_private_folder
+from voxpost.base.outputs import is_present
+from voxpost.settings.paths import JOIN_GROUP, database_path, make_private_folder
 
 SCHEMA_VERSION = 1
 # `forget` rewrites the whole file, which takes a while on an SD card.

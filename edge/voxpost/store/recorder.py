@@ -41,7 +41,7 @@ class Recorder:
             "models": json.dumps(pipeline.model_ids),
             "thresholds": json.dumps(pipeline.screener.thresholds),
             "calibration": json.dumps(asdict(setup.calibration)),
-            "boot_id": machine.boot_id(),
+            "boot_id": machine.read_system_file("proc/sys/kernel/random/boot_id"),
         }
 
     def begin(self, started_by: str, **person: str | float | None) -> int:

@@ -93,7 +93,9 @@ def _live(args: argparse.Namespace) -> list[Bearing]:
             _prompt(place_deg, args.seconds)
             clip = record_clip(client, args.seconds)
             openings |= clip.openings
-            bearing = locate([clip.samples]) if clip.trusted else None
+            if not clip.trusted:
+                raise VoxpostError("the card's clock is wrong; run `voxpost doctor`")
+            bearing = locate([clip.samples])
             bearings.append(_sure(bearing, array, f"the place at {place_deg:g} degrees"))
     if len(openings) > 1:  # some boards turn their channels each time
         raise VoxpostError("the card was reopened part way, so nothing was saved; try again")
