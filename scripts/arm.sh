@@ -60,7 +60,6 @@ TEXT
 # The host's Python builds it, told by the target's own settings what to build for.
 cross_wheel() (
     local settings=_sysconfigdata__$TRIPLET
-    pip install -qq --upgrade setuptools cffi wheel
     cp "$ROOT/usr/lib/python3.11/$settings.py" "$BUILDER/lib/python3.11/site-packages"
     export _PYTHON_SYSCONFIGDATA_NAME=$settings _PYTHON_HOST_PLATFORM=linux-$MACHINE
     export CPPFLAGS="-I$ROOT/usr/include/python3.11 -idirafter $ROOT/usr/include -Werror"
@@ -70,7 +69,10 @@ cross_wheel() (
 
 need_packages mmdebstrap qemu-user "gcc-$TRIPLET" "libc6-dev-$ARCH-cross"
 # Bytecode, build settings and pip's markers all need the host's Python to be the target's version.
-[[ -x $BUILDER/bin/pip ]] || /usr/bin/python3.11 -m venv "$BUILDER"
+if [[ ! -x $BUILDER/bin/wheel ]]; then
+    /usr/bin/python3.11 -m venv "$BUILDER"
+    "$BUILDER/bin/pip" install -qq --upgrade setuptools cffi wheel
+fi
 PATH=$BUILDER/bin:$PATH
 [[ -x $CACHE/python ]] || make_root
 cross_wheel
