@@ -1,6 +1,6 @@
 """An operator's day, by the commands alone, with the service running on the fake microphone.
 
-docs/operator.md tells the same day.
+The manual tells the same day.
 """
 
 import csv

@@ -1,4 +1,4 @@
-"""docs/fleet.md, as it is written, on three stores. Stand-ins play ssh, sudo and the services."""
+"""The page on many devices, as written, on three stores. Stand-ins play ssh, sudo and services."""
 
 import csv
 import os
@@ -25,7 +25,7 @@ pytestmark = [
     pytest.mark.skipif(not shutil.which("systemd-sysusers"), reason="needs systemd"),
 ]
 
-PAGE = Path(__file__).parent.parent / "docs/fleet.md"
+PAGE = Path(__file__).parent.parent / "docs/reference/fleet.md"
 STAND_INS = {
     "voxpost": f'exec {shlex.quote(sys.executable)} -m voxpost "$@"',
     "ssh": """[ "$1" = -t ] && shift; cd "$FLEET/$1"; shift

@@ -9,7 +9,7 @@ from voxpost.report.take_table import TAKE_COLUMNS
 from voxpost.store import changes
 from voxpost.store.queries import FIELDS
 
-PAGE = Path(__file__).parents[2] / "docs/tables.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/tables.md"
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from voxpost.voice.protocol import PROTOCOL
 
 pytestmark = pytest.mark.native
 
-PAGE = Path(__file__).parents[2] / "docs/architecture.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/architecture.md"
 
 
 @pytest.fixture
