@@ -1,13 +1,14 @@
 #!/bin/bash
 # Cross-builds Voxpost for a Raspberry Pi and runs it under qemu. ./bootstrap calls this.
 # usage: arm.sh arm64 wheel|install|test [PYTEST ARGS], or arm.sh armhf wheel
-# After `install`, .cache/arm64/python is an emulated Python that has Voxpost.
+# After `install`, .cache/arm64/python is an emulated Python that has Voxpost. `test` needs that.
 set -euo pipefail
 . scripts/common.sh
 . scripts/emulation.sh
 
 ARCH=$1 JOB=$2
 shift 2
+unset PYTHONDONTWRITEBYTECODE # the emulator is slow to compile the tests
 CACHE=$PWD/.cache/$ARCH
 ROOT=$CACHE/root SITE=$CACHE/site BUILDER=$CACHE/venv
 case $ARCH in
@@ -55,7 +56,15 @@ cross_wheel() (
     build_wheel dist --no-build-isolation
 )
 
-need_packages mmdebstrap qemu-user "gcc-$TRIPLET" "libc6-dev-$ARCH-cross"
+if [[ $JOB == test ]]; then
+    export OPENBLAS_NUM_THREADS=1
+    "$CACHE/python" -m voxpost selftest
+    .venv/bin/python -P tests/support/compare_events.py "$CACHE/python"
+    exec "$CACHE/python" -m pytest -q -n "$(nproc)" --dist worksteal -m 'not native' \
+        --ignore tests/tools "$@"
+fi
+
+need_packages "${BUILD_PACKAGES[@]}" mmdebstrap qemu-user "gcc-$TRIPLET" "libc6-dev-$ARCH-cross"
 # Bytecode, build settings and pip's markers all need the host's Python to be the target's version.
 if [[ ! -x $BUILDER/bin/wheel ]]; then
     /usr/bin/python3.11 -m venv "$BUILDER"
@@ -65,9 +74,4 @@ PATH=$BUILDER/bin:$PATH
 make_root "$ROOT" "$ARCH" python3.11 libpython3.11-dev libstdc++6 libopus0
 cross_wheel
 ls dist/voxpost-*_$MACHINE.whl
-[[ $JOB == wheel ]] && exit
-install_wheel
-[[ $JOB == install ]] && exit
-"$CACHE/python" -m voxpost selftest
-.venv/bin/python -P tests/support/compare_events.py "$CACHE/python"
-"$CACHE/python" -m pytest -q -n "$(nproc)" --dist worksteal -m 'not native' --ignore tests/tools "$@"
+[[ $JOB == wheel ]] || install_wheel

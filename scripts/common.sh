@@ -23,8 +23,9 @@ need_packages() {
         as_root=(sudo)
     fi
     echo "Installing system packages: ${missing[*]} ..." >&2
-    "${as_root[@]}" apt-get -qq update
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    # Jobs that run side by side take turns, since apt fails at once if it is in use.
+    flock -o scripts "${as_root[@]}" apt-get -qq update
+    flock -o scripts "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
 }
 
@@ -33,11 +34,17 @@ is_packaged() {
     [[ -n $(apt-cache policy "$1" 2>/dev/null | grep 'Candidate: [0-9]') ]]
 }
 
+# copy_sources FOLDER PATHS...: without compiled files, which another job may be writing.
+copy_sources() {
+    find -L "${@:2}" \( -name __pycache__ -o -name '*.so' \) -prune -o -type f -print0 |
+        xargs -0 cp -L --parents -t "$1"
+}
+
 # build_wheel FOLDER [PIP OPTIONS]: from a copy, so that no earlier build's files get in.
 build_wheel() {
     local copy
     copy=$(mktemp -d)
-    cp -rL edge tools pyproject.toml setup.py README.md LICENSE "$copy"
+    copy_sources "$copy" edge tools pyproject.toml setup.py README.md LICENSE
     pip wheel --quiet --no-deps --wheel-dir "$@" "$copy"
     rm -rf "$copy"
 }
