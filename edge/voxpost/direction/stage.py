@@ -18,7 +18,7 @@ from voxpost.direction.geometry import Layout
 from voxpost.direction.histogram import BearingHistogram
 from voxpost.direction.network import Estimate
 from voxpost.direction.steered_beam import Aim, SteeredBeam
-from voxpost.direction.tracker import Track, Tracker
+from voxpost.direction.tracker import STOPPED_S, State, Track, Tracker
 from voxpost.direction.utterance import UNSURE_CONFIDENCE, WindowEstimate
 
 MEMORY_SAMPLES = 35 * RATE
@@ -36,6 +36,27 @@ class Bearing:
     front_back_ambiguous: bool
     #: The nearest of three elevations. It aims the beam, and is no measurement.
     elevation_deg: float = 0.0
+
+
+@dataclass(frozen=True)
+class TrackState:
+    #: From 0 to 3. A track keeps it, unless four others have been heard since.
+    slot: int
+    track: int
+    azimuth_deg: float
+    elevation_deg: float
+    #: From 0, for a talker who has stopped, to 1.
+    activity: float
+
+
+@dataclass(frozen=True)
+class PotentialSource:
+    """A direction that speech seems to come from just now, whether or not it has a track."""
+
+    azimuth_deg: float
+    elevation_deg: float
+    #: From 0 to 1.
+    energy: float
 
 
 class Window(NamedTuple):
@@ -86,6 +107,8 @@ class DirectionStage:
         self._end_sample = self._beam_end_sample = self._excluded_until_sample = 0
         self._hold = self._excluded = self._admitted = self._tracked = False
         self._beam: SteeredBeam | None = None
+        self._streams: dict[int, SteeredBeam] = {}
+        self._latest: Estimate | None = None
         self._use(np.ones(len(array), bool))
 
     @property
@@ -118,6 +141,43 @@ class DirectionStage:
     def talkers(self) -> list[Bearing]:
         return [self._bearing(track.estimate, track) for track in self._tracker.talkers]
 
+    @property
+    def track_states(self) -> tuple[TrackState, ...]:
+        states = []
+        for track in self._tracker.talkers:
+            if track.slot is not None:
+                seen = self._bearing(track.estimate, track)
+                activity = max(1 - (self._end_sample / RATE - track.heard_s) / STOPPED_S, 0)
+                place = seen.azimuth_deg, seen.elevation_deg
+                states.append(TrackState(track.slot, track.number, *place, round(activity, 2)))
+        return tuple(states)
+
+    @property
+    def potential_sources(self) -> tuple[PotentialSource, ...]:
+        if not (self.speech and self._latest):
+            return ()
+        seen = self._bearing(self._latest, None)
+        return (PotentialSource(seen.azimuth_deg, seen.elevation_deg, seen.confidence),)
+
+    def state_changes(self) -> list[tuple[int, State]]:
+        return self._tracker.state_changes(self._end_sample / RATE)
+
+    def end_tracks(self) -> None:
+        self._tracker.expire(np.inf)
+
+    def streams(self, hop: Floats) -> list[tuple[TrackState, Floats]]:
+        """Each track's audio, BEAM_DELAY_SAMPLES behind `hop`."""
+        self._streams = {
+            state.track: self._streams.get(state.track) or SteeredBeam(self._positions_m)
+            for state in self.track_states
+        }
+        found = []
+        for state in self.track_states:
+            aim = self._options.calibration.to_array(state.azimuth_deg), state.elevation_deg
+            beam = self._streams[state.track]
+            found.append((state, beam.process(hop, aim, self._channels, self._estimator, False)))
+        return found
+
     def process(
         self, hop: Floats, usable: "Flags | None" = None, hold: bool = False
     ) -> list[Bearing]:
@@ -148,7 +208,7 @@ class DirectionStage:
     def reset(self) -> None:
         """After a gap the card may have been reopened with its channels turned: forget the room."""
         self.flush()
-        self._tracker.expire(np.inf)
+        self.end_tracks()
         self._use(np.frombuffer(self._usable_key, bool))
 
     def calibrate(self, calibration: Calibration) -> None:
@@ -225,6 +285,7 @@ class DirectionStage:
         self._admitted = not self._excluded and (self._admitted or is_sure)
         if self._excluded:
             return None
+        self._latest = estimate
         if window.settled:
             self._record(estimate)
         else:

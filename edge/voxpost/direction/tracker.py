@@ -1,6 +1,7 @@
 """Turns estimates into talkers with stable numbers, and decides which changes to announce."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from voxpost.audio.geometry import degrees_apart, turn_deg
 from voxpost.direction.network import Estimate
@@ -18,6 +19,12 @@ FAIR_CONFIDENCE = 0.55
 MOVE_DEG = 10.0
 CANDIDATE_LIFE_S, TRACK_LIFE_S = 0.5, 20.0
 MAX_TRACKS = 6
+#: This many tracks, those last heard, have a slot, and with it a separated stream.
+SLOTS = 4
+#: A talker has stopped when they have not been heard for this long.
+STOPPED_S = 1.0
+
+State = Literal["talking", "stopped", "ended"]
 
 
 @dataclass
@@ -30,6 +37,7 @@ class Track:
     #: 0 until the track has enough support to be announced.
     number: int = 0
     announced_deg: float = 0.0
+    slot: int | None = None
 
     def follow(self, seen: Estimate, time_s: float) -> None:
         """A Kalman step on a random walk."""
@@ -49,10 +57,21 @@ class Tracker:
         self._count = 0
         #: Whoever was last announced.
         self.current: Track | None = None
+        self._states: dict[int, State] = {}
 
     @property
     def talkers(self) -> list[Track]:
         return [track for track in self._tracks if track.number]
+
+    def state_changes(self, time_s: float) -> list[tuple[int, State]]:
+        """Each track's number and state, where that differs from the last call's."""
+        before = self._states
+        self._states = {
+            track.number: "talking" if time_s - track.heard_s < STOPPED_S else "stopped"
+            for track in self.talkers
+        }
+        ended: dict[int, State] = dict.fromkeys(before.keys() - self._states, "ended")
+        return [(n, state) for n, state in (ended | self._states).items() if state != before.get(n)]
 
     def expire(self, time_s: float) -> None:
         self._tracks = [
@@ -106,10 +125,20 @@ class Tracker:
             track.number = self._count
             if len(self.talkers) > MAX_TRACKS:
                 self._tracks.remove(min(self.talkers, key=lambda other: other.heard_s))
+        if track.slot is None:
+            self._give_slot(track)
         for other in self._tracks:
             other.support = 0.0
         track.announced_deg, self.current = track.estimate.azimuth_deg, track
         return track
+
+    def _give_slot(self, track: Track) -> None:
+        holders = [other for other in self._tracks if other.slot is not None]
+        if free := set(range(SLOTS)) - {other.slot for other in holders}:
+            track.slot = min(free)
+        else:
+            stalest = min(holders, key=lambda other: other.heard_s)
+            track.slot, stalest.slot = stalest.slot, None
 
 
 def _variance(seen: Estimate) -> float:

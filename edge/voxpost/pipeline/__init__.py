@@ -6,6 +6,7 @@ so a stream gives the same events however it is cut up.
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,10 @@ from voxpost.pipeline.events import (
     Event,
     GapEvent,
     ScreeningEvent,
+    StreamAudio,
     TakeEvent,
+    TrackEvent,
+    TracksSnapshot,
 )
 from voxpost.pipeline.takes import TakeCapture
 from voxpost.voice import tasks
@@ -43,15 +47,20 @@ STAGES = ("health", "vowel", "direction", "screening", "beam")
 
 @dataclass(frozen=True)
 class PipelineOptions:
-    """Without `screen_all`, only a prompted vowel is screened: a bystander's gets no verdict."""
+    """Without `screen_all`, only a prompted vowel is screened: a bystander's gets no verdict.
+
+    Without `screening`, none is: no voice model is loaded, and no take is looked for.
+    """
 
     screen_all: bool = False
     voice_model: Path | None = None
     direction: DirectionOptions = field(default_factory=DirectionOptions)
+    screening: bool = True
 
 
 class Pipeline:
-    """Set `want_beam`, at any time, to get the beam's audio among the events.
+    """Set `want_beam`, `want_streams` or `want_tracks`, at any time, to get the beam's audio, each
+    talker's separated audio, or each hop's tracks among the events.
 
     `meter`, a counter such as `time.thread_time`, gives each stage's load and affects no event.
     """
@@ -64,16 +73,22 @@ class Pipeline:
     ) -> None:
         options = options or PipelineOptions()
         self.array = array
-        self.want_beam, self.screen_all = False, options.screen_all
-        self.screener = Screener(options.voice_model)
+        self.want_beam = self.want_streams = self.want_tracks = False
+        self.screen_all, self._voice_model = options.screen_all, options.voice_model
         self._cutter = HopCutter(len(array))
         self._health = ChannelHealth(array)
         self._direction = DirectionStage(array, options.direction)
-        self._takes = TakeCapture(self._health, self._direction, self.screener)
+        self._takes = (
+            TakeCapture(self._health, self._direction, self.screener) if options.screening else None
+        )
         self._meter, self._mark = meter, 0.0
         self._spent = dict.fromkeys(STAGES, 0.0)
         self._fed_samples = self._processed_samples = self._lost_samples = 0
         self._faults: dict[int | None, str | None] = dict.fromkeys([*range(len(array)), None])
+
+    @cached_property
+    def screener(self) -> Screener:
+        return Screener(self._voice_model)
 
     @property
     def time_s(self) -> float:
@@ -82,12 +97,13 @@ class Pipeline:
 
     @property
     def model_ids(self) -> dict[str, str]:
-        return {"direction": self._direction.model_id, "voice": self.screener.model_id}
+        voice = {"voice": self.screener.model_id} if self._takes else {}
+        return {"direction": self._direction.model_id, **voice}
 
     @property
     def awaits_pause(self) -> bool:
         """No pause has followed the last command yet, so its subject may still be heard."""
-        return self._takes.awaits_pause
+        return bool(self._takes and self._takes.awaits_pause)
 
     def feed(self, block: Floats) -> list[Event]:
         """Take any number of (samples, microphones) at 16 kHz, with full scale at 1."""
@@ -114,14 +130,17 @@ class Pipeline:
     def gap(self, lost_samples: int) -> list[Event]:
         """Mark the place after the last sample fed. A take that touches it is rejected."""
         event = GapEvent((self._fed_samples + self._lost_samples) / RATE, lost_samples / RATE)
-        self._takes.gap(self._fed_samples)
+        if self._takes:
+            self._takes.gap(self._fed_samples)
         self._direction.reset()
         self._health.reopened()
         self._lost_samples += lost_samples
-        return [event]
+        return [event, *self._track_changes()]
 
     def command(self, command: Prompt | Cancel, sample: int | None = None) -> None:
         """Apply a session's command once `sample` samples were fed; by default, at once."""
+        if not self._takes:
+            raise VoxpostError("screening is off, so there is nothing to prompt or cancel")
         if isinstance(command, Prompt) and command.task not in PROTOCOL:
             raise VoxpostError(f"there is no task {command.task!r} in the protocol")
         if isinstance(command, Prompt) and command.task == SPEECH:
@@ -134,11 +153,12 @@ class Pipeline:
     def flush(self) -> list[Event]:
         """End the stream, and report what was still undecided."""
         events = [event for hop in self._cutter.flush() for event in self._step(hop)]
-        spans = self._takes.segmenter.flush()
         events += [DirectionEvent(self.time_s, bearing) for bearing in self._direction.flush()]
-        events += self._takes.events(spans, self.time_s, self._fed_samples)
-        if self.want_beam:
-            events += self._beam_tail()
+        events += self._track_changes()
+        if self._takes:
+            spans = self._takes.segmenter.flush()
+            events += self._takes.events(spans, self.time_s, self._fed_samples)
+        events += self._held_audio()
         return [self.score(event) for event in events]
 
     def replay(self, blocks: Iterable[Floats]) -> Iterator[Event]:
@@ -160,8 +180,8 @@ class Pipeline:
             "speech": bool(self._direction.speech),
             "has_bearings": self._direction.has_bearings or not has_lasting_fault,
             "talkers": [asdict(talker) for talker in self._direction.talkers],
-            "vowel_s": round(self._takes.held_s, 2),
-            "prompted": self._takes.prompt is not None,
+            "vowel_s": round(self._takes.held_s, 2) if self._takes else 0.0,
+            "prompted": bool(self._takes and self._takes.prompt),
             "load": {stage: round(spent / processed_s, 6) for stage, spent in self._spent.items()},
         }
 
@@ -171,17 +191,23 @@ class Pipeline:
         self._health.process(hop)
         events = self._fault_changes()
         self._charge("health")
-        spans = self._takes.process(hop, screen_all=self.screen_all)
+        takes = self._takes
+        spans = takes.process(hop, screen_all=self.screen_all) if takes else []
         self._charge("vowel")
-        bearings = self._direction.process(hop, self._health.usable, self._takes.segmenter.holding)
+        holding = bool(takes and takes.segmenter.holding)
+        bearings = self._direction.process(hop, self._health.usable, holding)
         events += [DirectionEvent(self.time_s, bearing) for bearing in bearings]
+        events += self._track_changes()
+        if self.want_tracks:
+            stage = self._direction
+            events.append(TracksSnapshot(self.time_s, stage.track_states, stage.potential_sources))
         self._charge("direction")
-        events += self._takes.events(spans, self.time_s, self._fed_samples)
+        events += takes.events(spans, self.time_s, self._fed_samples) if takes else []
         self._charge("vowel")
-        if self.want_beam:
-            events.append(self._beam(hop, self._processed_samples))
-            self._charge("beam")
-        return events
+        return events + self._audio(hop, self._processed_samples)
+
+    def _track_changes(self) -> list[Event]:
+        return [TrackEvent(self.time_s, *change) for change in self._direction.state_changes()]
 
     def _fault_changes(self) -> list[Event]:
         before = self._faults
@@ -190,23 +216,33 @@ class Pipeline:
         changed = [key for key, fault in self._faults.items() if fault != before[key]]
         return [ChannelEvent(self.time_s, key, self._faults[key]) for key in changed]
 
-    def _beam(self, hop: Floats, hop_end: int) -> Event:
-        """The beam lags by its pre-roll. What lies outside the stream is cut off."""
-        stage = self._direction
+    def _audio(self, hop: Floats, hop_end: int) -> list[Event]:
+        """The beam and the streams lag by their pre-roll. What lies outside the input is cut."""
+        stage, events = self._direction, list[Event]()
         first = hop_end - HOP_SAMPLES - BEAM_DELAY_SAMPLES
-        samples = stage.beam(hop)[max(-first, 0) : max(self._fed_samples - first, 0)]
-        start_s = (max(first, 0) + self._lost_samples) / RATE
-        return BeamAudio(
-            start_s, samples, bool(stage.speech), stage.beam_is_excluded, stage.may_be_excluded
-        )
+        inside = slice(max(-first, 0), max(self._fed_samples - first, 0))
+        start = max(first, 0) + self._lost_samples
+        if self.want_beam:
+            flags = bool(stage.speech), stage.beam_is_excluded, stage.may_be_excluded
+            events.append(BeamAudio(start / RATE, stage.beam(hop)[inside], *flags))
+            self._charge("beam")
+        if self.want_streams:
+            events += [
+                StreamAudio(start / RATE, state.track, state.azimuth_deg, start, samples[inside])
+                for state, samples in stage.streams(hop)
+            ]
+            self._charge("separation")
+        return events
 
-    def _beam_tail(self) -> list[Event]:
-        """Push out the audio that the beam holds back as pre-roll."""
+    def _held_audio(self) -> list[Event]:
+        """Push out the audio that is held back as pre-roll."""
+        self._mark = self._meter()
         silence = np.zeros((HOP_SAMPLES, len(self.array)), np.float32)
-        held = range(0, BEAM_DELAY_SAMPLES, HOP_SAMPLES)
-        return [self._beam(silence, self._processed_samples + done + HOP_SAMPLES) for done in held]
+        first_end = self._processed_samples + HOP_SAMPLES
+        ends = range(first_end, first_end + BEAM_DELAY_SAMPLES, HOP_SAMPLES)
+        return [event for end in ends for event in self._audio(silence, end)]
 
     def _charge(self, stage: str) -> None:
         now = self._meter()
-        self._spent[stage] += now - self._mark
+        self._spent[stage] = self._spent.get(stage, 0.0) + now - self._mark
         self._mark = now

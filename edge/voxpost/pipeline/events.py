@@ -4,7 +4,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from voxpost.base.arrays import Floats
-from voxpost.direction.stage import Bearing
+from voxpost.direction.stage import Bearing, PotentialSource, TrackState
+from voxpost.direction.tracker import State
 from voxpost.voice.screening import Screening
 from voxpost.voice.takes import Take
 
@@ -35,6 +36,15 @@ class DirectionEvent(Event):
 
     def _details(self) -> dict[str, Any]:
         return asdict(self.bearing)
+
+
+@dataclass(frozen=True)
+class TrackEvent(Event):
+    """A talker has begun or stopped talking, or their track has ended for good."""
+
+    name = "track"
+    track: int
+    state: State
 
 
 @dataclass(frozen=True)
@@ -103,8 +113,42 @@ class GapEvent(Event):
 
 
 @dataclass(frozen=True)
-class BeamAudio(Event):
-    """The beam's output from `time_s` on, for a consumer that asked for it. Never printed."""
+class OnRequest(Event):
+    """It comes at every hop, and only to a consumer that asked for it. It is never printed."""
+
+
+@dataclass(frozen=True)
+class TracksSnapshot(OnRequest):
+    """Up to four tracks, and the directions that this hop's speech seems to come from."""
+
+    name = "tracks"
+    tracks: tuple[TrackState, ...]
+    potential: tuple[PotentialSource, ...]
+
+    def _details(self) -> dict[str, Any]:
+        return {
+            "tracks": [asdict(track) for track in self.tracks],
+            "potential": [asdict(source) for source in self.potential],
+        }
+
+
+@dataclass(frozen=True)
+class StreamAudio(OnRequest):
+    """One talker's separated voice from `start_sample` on. That counts lost samples too."""
+
+    name = "stream"
+    track: int
+    azimuth_deg: float
+    start_sample: int
+    samples: Floats = field(repr=False, compare=False)
+
+    def _details(self) -> dict[str, Any]:
+        return {key: value for key, value in super()._details().items() if key != "samples"}
+
+
+@dataclass(frozen=True)
+class BeamAudio(OnRequest):
+    """The beam's output from `time_s` on."""
 
     name = "beam"
     samples: Floats = field(repr=False, compare=False)

@@ -12,6 +12,11 @@ PHASES = {
     "wrong_bearing": "a {} from another direction is not counted",
     "no_bearing": "too few microphones work to place that {}, so it is not counted",
 }
+STATES = {
+    "talking": "talker {} is talking",
+    "stopped": "talker {} has stopped",
+    "ended": "talker {} is no longer followed",
+}
 DETAIL_COLUMN = 22
 
 
@@ -25,6 +30,8 @@ def details(event: dict[str, Any]) -> str:
         case {"event": "direction", "track": track, "azimuth_deg": azimuth_deg}:
             mirrored = ", or its mirror image" if event["front_back_ambiguous"] else ""
             return f"talker {track} at {round(azimuth_deg) % 360} degrees{mirrored}"
+        case {"event": "track", "track": track, "state": state}:
+            return STATES[state].format(track)
         case {"event": "speech", "phase": "start" | "end" as phase}:
             return f"the reading {'begins' if phase == 'start' else 'ends'}"
         case {"event": task, "phase": phase}:
