@@ -24,6 +24,10 @@ CREDITS = {
     "contributors, CC0 (inferred).",
     "noise/speech_commands": "Background noises of Speech Commands, by Pete Warden and Google "
     "(2017), CC BY 4.0.",
+    "speechocean": "speechocean762, by Junbo Zhang and others (Interspeech 2021) and SpeechOcean, "
+    "free for commercial and other use.",
+    "esc50": "The CC0 and CC BY clips of ESC-50, by Karol J. Piczak (ACM Multimedia 2015) and the "
+    "Freesound contributors whom its LICENSE file names clip by clip.",
 }
 
 
