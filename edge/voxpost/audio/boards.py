@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Literal
 
+from voxpost.audio import odas_config
 from voxpost.audio.geometry import MicrophoneArray, load_array
 from voxpost.base.errors import VoxpostError
 from voxpost.base.resources import data_path
@@ -104,12 +105,8 @@ def load_board(name: str) -> Board:
 
 
 def load_board_file(path: Path) -> Board:
-    """A board file. Only `microphones` is required, so an array file is one too."""
-    array = load_array(path)
-    # An array file may hold keys of its owner's; only ours are checked.
-    keys = {known.name for known in fields(_BoardFile)}
-    ours = {key: value for key, value in read_toml(path).items() if key in keys}
-    file = from_table(_BoardFile, ours, path)
+    """A board file or ODAS's .cfg. Only `microphones` is required, so an array file is one too."""
+    array, file = (_read_odas if path.suffix.lower() == odas_config.SUFFIX else _read_toml)(path)
     count = len(array)
     microphone_channels = file.card.microphone_channels or tuple(range(count))
     channels = file.card.channels or count
@@ -128,3 +125,19 @@ def load_board_file(path: Path) -> Board:
         path.stem, file.title or path.stem, path, array, channels, microphone_channels,
         file.known_faults, file.card, file.panel, file.setup,
     )  # fmt: skip
+
+
+def _read_toml(path: Path) -> tuple[MicrophoneArray, _BoardFile]:
+    array = load_array(path)
+    # An array file may hold keys of its owner's; only ours are checked.
+    keys = {known.name for known in fields(_BoardFile)}
+    ours = {key: value for key, value in read_toml(path).items() if key in keys}
+    return array, from_table(_BoardFile, ours, path)
+
+
+def _read_odas(path: Path) -> tuple[MicrophoneArray, _BoardFile]:
+    array, channels, microphone_channels = odas_config.load_odas_array(path)
+    if channels > MAX_CARD_CHANNELS:
+        raise VoxpostError(f"{path}: raw.nChannels is over the limit of {MAX_CARD_CHANNELS}")
+    card = CardSpec(channels=channels, microphone_channels=microphone_channels)
+    return array, _BoardFile(card=card)
