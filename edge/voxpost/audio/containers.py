@@ -56,6 +56,8 @@ class ContainerDecoder:
             self._container = stack.enter_context(_open(self._file))
             self.format: str = self._container.format.name.partition(",")[0].upper()
             self._tracks = _sound_tracks(self._container)
+            tags = {**self._container.metadata, **self._tracks[0].metadata}
+            self.comment = " ".join(tags.values())  # each container has its own name for it
             self._start()
             self.close = stack.pop_all().close
 

@@ -12,6 +12,8 @@ from voxpost.base.stderr import quiet_stderr
 
 OPEN_ENDED_BYTES = 0x7F000000  # recorders write about 2 or 4 GiB until they know the length
 TRAILER_BYTES = 4096  # taggers append a little after a WAV's end
+#: The label on audio whose voice is no longer as the microphone heard it.
+PROCESSED_COMMENT = "Processed by Voxpost: not for screening"
 
 
 class DecodingError(Exception):
@@ -30,6 +32,7 @@ class Decoder(Protocol):
     subtype: str
     #: What the header promises, if anything.
     frames: int | None
+    comment: str
 
     def blocks(self, block_frames: int) -> Iterator[Floats]:
         """float32 blocks of (samples, channels)."""
@@ -62,6 +65,7 @@ class SndfileDecoder:
         self.channels: int = self._file.channels
         self.format: str = self._file.format
         self.subtype: str = self._file.subtype
+        self.comment: str = self._file.comment
         # A program that writes to a pipe cannot know the length when it writes the header.
         is_known = size_bytes is not None and self._file.frames < 2**62
         self.frames: int | None = self._file.frames if is_known else None

@@ -13,17 +13,24 @@ from typing import Any, Self
 import numpy as np
 
 from voxpost.audio.bit_rate import BitRate, sounding_bit_rate
-from voxpost.audio.decoders import Decoder, DecodingError, SndfileDecoder, UnknownFormatError
+from voxpost.audio.decoders import (
+    PROCESSED_COMMENT,
+    Decoder,
+    DecodingError,
+    SndfileDecoder,
+    UnknownFormatError,
+)
+from voxpost.audio.raw import RawDecoder, RawFormat
 from voxpost.base.arrays import Floats
 from voxpost.base.errors import VoxpostError, VoxpostWarning
 from voxpost.base.outputs import STANDARD_INPUT
-from voxpost.base.timing import RATE
+from voxpost.base.timing import HOP_S, RATE
 
 MIN_RATE, MAX_RATE = 8000, 384000
 MAX_CHANNELS = 32
 MAX_HOURS = 48
 MAX_AMPLITUDE = 2.0**16  # admits float files that were scaled like 16-bit integers
-FILE_BLOCK_S, PIPE_BLOCK_S = 2.0, 0.1  # a pipe may be live, and someone may be waiting
+FILE_BLOCK_S, PIPE_BLOCK_S = 2.0, HOP_S  # a pipe may be live, and someone may be waiting
 MAX_BLOCK_SAMPLES = 1 << 20
 HELD_PIPE_SAMPLES = 1 << 23  # 87 s of stereo at 48 kHz
 SWITCH_CHANNEL_RATIO = 4.0
@@ -34,15 +41,20 @@ PIPE_ADVICE = "pipe from `arecord -t wav` or `sox -t wav -`"
 
 
 class AudioFile:
-    """An open recording; `-` is standard input. It can be read through once."""
+    """An open recording; `-` is standard input. It can be read through once.
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    `raw` is the format of one that has no header.
+    """
+
+    def __init__(self, path: Path, raw: RawFormat | None = None) -> None:
+        self.path, self._raw = path, raw
         with self._named_faults():
-            self._decoder, self.is_pipe = _open(path)
+            self._decoder, self.is_pipe = _open(path, raw)
         self.rate, self.channels = self._decoder.rate, self._decoder.channels
         self.format, self.subtype = self._decoder.format, self._decoder.subtype
         self.is_lossy = not self.subtype.startswith(SAMPLE_CODINGS)
+        #: Voxpost has labelled it as denoised, separated, decoded or an adaptive beam.
+        self.is_processed = PROCESSED_COMMENT in self._decoder.comment
         self.frames_read = 0
         self._peak = 0.0
         self._check_limits()
@@ -99,7 +111,7 @@ class AudioFile:
         if channel is None and self.channels > 1:
             if self.is_pipe:
                 return _with_strongest_so_far(self._decoded())
-            with AudioFile(self.path) as again:
+            with AudioFile(self.path, self._raw) as again:
                 channel = int(np.argmax(sum(map(_energies, again._checked_blocks()))))
         return ((block, channel or 0) for block in self._decoded())
 
@@ -116,7 +128,7 @@ class AudioFile:
         warnings.warn(f"{self.path}: {caveat}", VoxpostWarning, stacklevel=1)
 
     def _checked_blocks(self) -> Iterator[Floats]:
-        block_frames = int(self.rate * (PIPE_BLOCK_S if self.is_pipe else FILE_BLOCK_S))
+        block_frames = round(self.rate * (PIPE_BLOCK_S if self.is_pipe else FILE_BLOCK_S))
         with self._named_faults():
             for block in self._decoder.blocks(
                 min(block_frames, MAX_BLOCK_SAMPLES // self.channels)
@@ -204,7 +216,7 @@ def _energies(block: Floats) -> Any:
     return np.ascontiguousarray(block.T).var(axis=1).astype(np.float64) * len(block)
 
 
-def _open(path: Path) -> tuple[Decoder, bool]:
+def _open(path: Path, raw: RawFormat | None) -> tuple[Decoder, bool]:
     standard = path == STANDARD_INPUT
     if standard and os.isatty(0):
         raise DecodingError(f"is the terminal; {PIPE_ADVICE}")
@@ -216,7 +228,10 @@ def _open(path: Path) -> tuple[Decoder, bool]:
         status = os.fstat(descriptor)
         if stat.S_ISDIR(status.st_mode):
             raise DecodingError("is a folder")
-        if standard or not stat.S_ISREG(status.st_mode):
+        is_pipe = standard or not stat.S_ISREG(status.st_mode)
+        if raw:
+            return RawDecoder(os.dup(descriptor), None if is_pipe else status.st_size, raw), is_pipe
+        if is_pipe:
             return _pipe_decoder(descriptor), True
         return _file_decoder(descriptor, status.st_size), False
     finally:

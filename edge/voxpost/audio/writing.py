@@ -8,13 +8,14 @@ from typing import Any
 
 import soundfile
 
-from voxpost.audio.decoders import why
+from voxpost.audio.decoders import PROCESSED_COMMENT, why
 from voxpost.base.errors import VoxpostError
 from voxpost.base.outputs import new_file
 from voxpost.base.timing import RATE
 
 MAX_OGG_RATE = 200000  # above it, libvorbis crashes the process
 MAX_WAV_BYTES = 2**32  # past it, libsndfile writes a wrong length and says nothing
+LABELLED_FORMATS = ("WAV", "WAVEX", "RF64", "FLAC", "AIFF", "CAF", "OGG", "MP3")
 
 
 @contextmanager
@@ -24,10 +25,14 @@ def audio_writer(
     channels: int = 1,
     *,
     subtype: str | None = None,
+    processed: bool = False,
     overwrite: bool = False,
     inputs: Iterable[Path] = (),
 ) -> Iterator[Any]:
-    """A `soundfile.SoundFile`, in the format that the suffix names. It appears only when whole."""
+    """A `soundfile.SoundFile`, in the format that the suffix names. It appears only when whole.
+
+    `processed` labels it as unfit for screening.
+    """
     kind = _output_format(path, rate, channels)
     if subtype and not soundfile.check_format(kind, subtype):
         subtype = None
@@ -35,6 +40,8 @@ def audio_writer(
         try:
             name = os.fsencode(draft)
             with soundfile.SoundFile(name, "w", rate, channels, subtype, format=kind) as file:
+                if processed and kind in LABELLED_FORMATS:
+                    file.comment = PROCESSED_COMMENT
                 yield file
         except soundfile.LibsndfileError as error:
             _check_whole(path, draft, kind)

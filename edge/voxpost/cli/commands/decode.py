@@ -46,7 +46,7 @@ def _write(decoder: Decoder, archive: BinaryIO, args: argparse.Namespace) -> flo
     samples = 0
     with audio_writer(
         args.output, decoder.rate, subtype="FLOAT" if decoder.fine else None,
-        overwrite=args.force, inputs=[args.input],
+        processed=True, overwrite=args.force, inputs=[args.input],
     ) as writer:  # fmt: skip
         count = _count_packets(args.input) if archive.seekable() and sys.stderr.isatty() else None
         for block in console.with_progress(decoder.blocks(), count, "packet"):
