@@ -5,6 +5,7 @@ import soundfile
 from tests.support.microphone import wait_until
 from voxpost.base.timing import HOP_S, HOP_SAMPLES
 from voxpost.pipeline.events import BeamAudio
+from voxpost.pipeline.muting import BeamMuter
 from voxpost.service import archive as archive_module
 from voxpost.service.archive import MARGIN_HOPS, Archive
 from voxpost.settings.schema import ArchiveSettings
@@ -16,9 +17,12 @@ KEEP = ArchiveSettings(keep_speech=True, free_floor_mib=32)
 
 
 def add_hops(archive, rng, pattern):
+    muter = BeamMuter()
     for mark in pattern:
         samples = rng.normal(0, 0.05, HOP_SAMPLES).astype(np.float32)
-        archive.add(BeamAudio(0, samples, mark == "s", excluded=mark == "x", undecided=mark == "?"))
+        hop = BeamAudio(0, samples, mark == "s", excluded=mark == "x", undecided=mark == "?")
+        for beam in muter.process(hop):
+            archive.add(beam)
 
 
 def test_speech_is_kept_with_its_margins_in_numbered_files(rng):

@@ -69,14 +69,14 @@ class Archive:
         return self.state == "on"
 
     def add(self, beam: BeamAudio) -> None:
-        """One hop. This never waits."""
+        """One hop, from a `BeamMuter`. This never waits."""
         if beam.excluded:  # it must not get in as the margin of someone else's speech
             self._before.clear()
             self._hops_to_keep = 0
             return
         self._before.append(beam.samples.copy())
         self._hops_to_keep = MARGIN_HOPS + 1 if beam.speech else max(self._hops_to_keep - 1, 0)
-        while self._hops_to_keep and self._before and not beam.undecided:
+        while self._hops_to_keep and self._before:
             self._hops.put(self._before.popleft())
 
     def _pause(self, state: str, seconds: float) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from voxpost.base.errors import VoxpostError
+from voxpost.base.timing import RATE
 from voxpost.service import wire
 from voxpost.service.wire import Message
 from voxpost.settings.paths import JOIN_GROUP, runtime_folder
@@ -26,7 +27,7 @@ class NotRunningError(VoxpostError):
 
 
 class Subscription:
-    """Iterate over it for messages. Each has `event`: a kind of event, `snapshot` or `audio`."""
+    """Iterate over it for messages. Each has `event`: a kind of event, or its topic's name."""
 
     def __init__(self, lines: BinaryIO) -> None:
         self._lines = lines
@@ -65,7 +66,7 @@ class Client:
 
     @contextmanager
     def subscribe(self, *topics: str) -> Iterator[Subscription]:
-        """Everything on `events`, `snapshots` or `audio` from the moment that the block starts."""
+        """Everything on these of `wire.TOPICS`, from the moment that the block starts."""
         with self._exchange({"command": "subscribe", "topics": topics}) as (_, lines):
             yield Subscription(lines)
 
@@ -75,20 +76,21 @@ class Client:
         Every channel of the card is there, with any slip undone. The message says whether the
         block comes `after_gap`, whether it is `trusted`, and which `opening` it belongs to.
         """
-        import numpy as np
-
-        from voxpost.base.timing import RATE
-
         wanted = round(seconds * RATE)
         with self.subscribe("audio") as subscription:
             while wanted > 0:
                 if message := subscription.poll():
-                    samples = np.frombuffer(base64.b64decode(message.pop("samples")), "<f4")
-                    block = samples.reshape(-1, message["channels"])[:wanted]
+                    block = _take_samples(message).reshape(-1, message["channels"])[:wanted]
                     wanted -= len(block)
                     yield block, message
                 else:
                     self._require_audio()
+
+    def beam_blocks(self) -> "Iterator[tuple[Floats, Message]]":
+        """The beam's samples as they come, each block with its message."""
+        with self.subscribe("beam") as subscription:
+            for message in subscription:
+                yield _take_samples(message), message
 
     def _require_audio(self) -> None:
         capture = self.status()["capture"]
@@ -163,6 +165,12 @@ def _require_same_card(
             f"the service is running with {held['name'] or 'no board'}; leave out --board, "
             "--array and --device, or change them in its settings"
         )
+
+
+def _take_samples(message: Message) -> "Floats":
+    import numpy as np
+
+    return np.frombuffer(base64.b64decode(message.pop("samples")), "<f4")
 
 
 def _receive(lines: BinaryIO) -> Message | None:

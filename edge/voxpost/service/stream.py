@@ -3,12 +3,15 @@
 import base64
 import queue
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from voxpost.audio.capture import Block, Capture, Gap, Item
+from voxpost.base.arrays import Floats
 from voxpost.direction.calibration import Calibration
 from voxpost.pipeline import Cancel, Prompt
 from voxpost.pipeline.events import BeamAudio, Event
+from voxpost.pipeline.muting import BeamMuter
 from voxpost.service.archive import Archive
 from voxpost.service.hub import Hub
 from voxpost.settings.setup import Setup
@@ -27,6 +30,7 @@ class LiveStream:
         self.opening = 0
         self._hub, self._unattended = hub, setup.settings.screening.unattended
         self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._muter = BeamMuter()
         self._after_gap = False
 
     def command(self, command: Prompt | Cancel) -> None:
@@ -52,12 +56,27 @@ class LiveStream:
         # A subject's voice must not be kept under no name, where `forget` could not find it.
         private = in_session or self.pipeline.awaits_pause
         self.pipeline.screen_all = self._unattended and not private
-        self.pipeline.want_beam = self.archive.wants_audio(self.capture.backlog_s) and not private
+        archiving = self.archive.wants_audio(self.capture.backlog_s) and not private
+        self.pipeline.want_beam = archiving or self._hub.wants("beam")
         events = self.pipeline.feed_unscored(block.microphones)
-        for event in events:
-            if isinstance(event, BeamAudio):
-                self.archive.add(event)
+        for beam in self._muted_beam(events, private):
+            if archiving:
+                self.archive.add(beam)
+            self._publish_beam(beam, private)
         return [event for event in events if not isinstance(event, BeamAudio)]
+
+    def _muted_beam(self, events: list[Event], private: bool) -> list[BeamAudio]:
+        if not self.pipeline.want_beam:
+            return self._muter.flush()
+        hops = [event for event in events if isinstance(event, BeamAudio)]
+        marked = [replace(hop, excluded=True) for hop in hops] if private else hops
+        return [beam for hop in marked for beam in self._muter.process(hop)]
+
+    def _publish_beam(self, beam: BeamAudio, private: bool) -> None:
+        if self._hub.wants("beam") and len(beam.samples):
+            muted = ("session" if private else "excluded") if beam.excluded else None
+            message = {**beam.as_dict(), "muted": muted, "samples": _as_text(beam.samples)}
+            self._hub.publish("beam", message)
 
     def _publish_audio(self, block: Block) -> None:
         if self._hub.wants("audio"):
@@ -67,7 +86,11 @@ class LiveStream:
                 "trusted": block.trusted,
                 "opening": block.opening,
                 "channels": block.channels.shape[1],
-                "samples": base64.b64encode(block.channels.astype("<f4").tobytes()).decode(),
+                "samples": _as_text(block.channels),
             }
             self._hub.publish("audio", message)
         self._after_gap = False
+
+
+def _as_text(samples: Floats) -> str:
+    return base64.b64encode(samples.astype("<f4").tobytes()).decode()

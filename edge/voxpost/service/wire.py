@@ -13,7 +13,7 @@ Message = dict[str, Any]
 
 PROTOCOL_VERSION = 1
 SOCKET_NAME = "control.sock"
-TOPICS = ("events", "snapshots", "audio")
+TOPICS = ("events", "snapshots", "audio", "beam")
 
 MAX_CLIENTS = 32
 MAX_REQUEST_BYTES = 64 << 10
