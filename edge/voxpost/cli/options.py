@@ -20,20 +20,30 @@ class _Once(argparse.Action):
         setattr(given, self.dest, value)
 
 
+def add_once(
+    parser: "argparse._ActionsContainer",
+    option: str,
+    metavar: str,
+    parse: Callable[[str], Any],
+    meaning: str,
+) -> None:
+    parser.add_argument(option, metavar=metavar, type=parse, action=_Once, help=meaning)
+
+
 def add_bearing_option(parser: "argparse._ActionsContainer", meaning: str) -> None:
-    parser.add_argument("--bearing", metavar="DEG", type=bearing, action=_Once, help=meaning)
+    add_once(parser, "--bearing", "DEG", bearing, meaning)
 
 
 def add_channel_option(parser: "argparse._ActionsContainer") -> None:
     meaning = "left, right, or a number from 0 (default: the strongest)"
-    parser.add_argument("--channel", metavar="N", type=channel, action=_Once, help=meaning)
+    add_once(parser, "--channel", "N", channel, meaning)
 
 
 def add_array_options(parser: "argparse._ActionsContainer", *, required: bool = False) -> None:
     """`voxpost.audio.detection.choose_board` takes what they give."""
     choice = parser.add_mutually_exclusive_group(required=required).add_argument
     choice("--board", metavar="NAME", help="a shipped board")
-    choice("--array", metavar="FILE", type=Path, help="a TOML file of positions, in metres")
+    choice("--array", metavar="FILE", type=Path, help="a TOML file of positions, or ODAS's .cfg")
 
 
 def add_card_options(

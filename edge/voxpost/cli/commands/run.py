@@ -3,15 +3,18 @@
 It prints who talks from where, and screens every held vowel. It stores nothing
 unless asked. A live run ends at Ctrl-C.
 
+A TARGET is a file, a FIFO, - for standard output, or tcp://HOST:PORT. A run that feeds another
+program screens only with --screening or --store. If standard output is taken, events go to
+standard error.
+
 examples:
   voxpost run --input visit.wav --board respeaker-4mic --json
-  voxpost run --board respeaker-4mic --seconds 60 --beam beam.wav
+  voxpost run --board respeaker-4mic --seconds 60 --beam - | aplay
+  voxpost run --input meeting.wav --array odas.cfg --odas-tracks tracks.txt
 """
 
 import argparse
 import math
-import os
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -21,17 +24,27 @@ from voxpost.audio.capture import Gap
 from voxpost.audio.detection import choose_board
 from voxpost.audio.files import AudioFile
 from voxpost.base.errors import VoxpostError
-from voxpost.cli import console, sinks, sources
+from voxpost.cli import console, sinks, sources, targets
 from voxpost.cli.arrays import microphone_blocks
-from voxpost.cli.options import add_array_options, add_bearing_option, number_from
+from voxpost.cli.options import add_array_options, add_bearing_option, add_once, number_from
+from voxpost.cli.outlets import Pace
+from voxpost.cli.raw_options import add_raw_options, raw_format
 from voxpost.cli.views.events import narrate
 from voxpost.direction.calibration import Calibration
 from voxpost.pipeline import Pipeline, PipelineOptions
-from voxpost.pipeline.events import BeamAudio, Event, ScreeningEvent
+from voxpost.pipeline.events import Event, OnRequest, ScreeningEvent
 from voxpost.settings.schema import Settings
 from voxpost.settings.setup import Setup, load_setup
 from voxpost.voice.screening import Screening
 from voxpost.voice.source import SourceJudge
+
+#: Each is an option, and the method of `sinks.Streams` that serves it.
+STREAMS = {
+    "beam": "the beam's audio",
+    "separated": "each talker's audio, in four channels",
+    "odas_tracks": "ODAS's JSON of tracked sources",
+    "odas_potentials": "ODAS's JSON of potential sources",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +55,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seconds", type=number_from(0.001), default=math.inf, help="stop after this long"
     )
-    parser.add_argument("--beam", metavar="FILE", type=Path, help="write the beam's audio here")
     add_bearing_option(parser, "hold the beam there")
     parser.add_argument(
         "--exclude",
@@ -53,23 +65,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="ignore talkers in this sector, counter-clockwise in degrees",
     )
+    parser.add_argument(
+        "--screening", action=argparse.BooleanOptionalAction, help="screen held vowels, or do not"
+    )
     parser.add_argument("--store", action="store_true", help="keep each verdict in the store")
     console.add_force_option(parser)
     console.add_json_option(parser)
+    streams = parser.add_argument_group("streams")
+    for name, meaning in STREAMS.items():
+        add_once(streams, f"--{name.replace('_', '-')}", "TARGET", targets.target, meaning)
+    add_raw_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    _refuse_the_journal()
+    wanted = {name: getattr(args, name) for name in STREAMS if getattr(args, name)}
+    targets.check_apart(wanted.values(), args.input and Path(args.input))
+    screening = _screens(args, wanted)
     setup = _setup(args)
-    pipeline = Pipeline(setup.board.array, _options(setup, args))
-    with ExitStack() as stack:
-        source, judge = _open_source(stack, args, setup)
-        outlets = _open_sinks(stack, args, setup, pipeline)
-        for heard in _events(pipeline, sources.first_seconds(source, args.seconds)):
-            event = _judged(heard, judge) if judge else heard
-            for outlet in outlets:
-                outlet(event)
-            _show(event, args)
+    pipeline = Pipeline(setup.board.array, _options(setup, args, screening))
+    with ExitStack() as outputs, ExitStack() as inputs:  # the card is freed first
+        source, pace, judge = _open_source(inputs, args, setup, screening)
+        opened = _open_sinks(outputs, args, wanted, setup, pipeline, pace)
+        outputs.enter_context(targets.printing_beside(wanted.values()))
+        for events in _events(pipeline, sources.first_seconds(source, args.seconds), pace):
+            judged = [_judged(event, judge) for event in events] if judge else events
+            for sink in opened:
+                sink(judged)
+            _show(judged, args)
     return 0
 
 
@@ -80,6 +102,23 @@ def _name(text: str) -> str:
     return text
 
 
+def _screens(args: argparse.Namespace, wanted: dict[str, targets.Target]) -> bool:
+    """The people at a meeting have not asked for a verdict, and it must go nowhere public."""
+    if args.store and args.screening is False:
+        raise VoxpostError("--store keeps verdicts, so it cannot go with --no-screening")
+    feeds_a_program = any(name != "beam" or to.kind != "file" for name, to in wanted.items())
+    if not (args.store or (not feeds_a_program if args.screening is None else args.screening)):
+        return False
+    stream = targets.free_stream(wanted.values())
+    if stream is None and not args.store:
+        raise VoxpostError("verdicts would be mixed into the stream; send standard error elsewhere")
+    if stream and targets.is_journal(stream):
+        raise VoxpostError(
+            "`run` would print verdicts into the journal; use --no-screening, or `voxpost serve`"
+        )
+    return True
+
+
 def _setup(args: argparse.Namespace) -> Setup:
     if args.input and (args.board or args.array):
         # It may come from anywhere, so this device's settings and calibration do not apply.
@@ -87,41 +126,55 @@ def _setup(args: argparse.Namespace) -> Setup:
     return load_setup(board=args.board, array=args.array, device=args.device)
 
 
-def _options(setup: Setup, args: argparse.Namespace) -> PipelineOptions:
+def _options(setup: Setup, args: argparse.Namespace, screening: bool) -> PipelineOptions:
     options = setup.pipeline_options()
     sectors = (*options.direction.excluded_sectors_deg, *map(tuple, args.exclude))
     direction = replace(options.direction, excluded_sectors_deg=sectors)
     if args.bearing is not None:
         direction = replace(direction, fixed_bearing_deg=args.bearing)
-    return replace(options, screen_all=True, direction=direction)
+    return replace(options, screen_all=True, screening=screening, direction=direction)
 
 
 def _open_source(
-    stack: ExitStack, args: argparse.Namespace, setup: Setup
-) -> tuple[sources.Source, SourceJudge | None]:
-    """The samples and, for a file, the judge of whether they are fit for screening."""
+    stack: ExitStack, args: argparse.Namespace, setup: Setup, screening: bool
+) -> tuple[sources.Source, Pace, SourceJudge | None]:
+    """With the samples of a file comes the judge of whether they are fit for screening."""
+    raw = raw_format(args)
     if not args.input:
+        if raw:
+            raise VoxpostError("--raw describes --input; add `--input -` to read a pipe")
         live = sources.live_source(setup.board, setup.settings.microphone)
-        return stack.enter_context(live), None
-    audio = stack.enter_context(AudioFile(Path(args.input)))
-    judge = SourceJudge(audio)
-    return microphone_blocks(setup.board, audio, judge.keep), judge
+        return stack.enter_context(live), Pace("card"), None
+    audio = stack.enter_context(AudioFile(Path(args.input), raw))
+    judge = SourceJudge(audio) if screening else None
+    blocks = microphone_blocks(setup.board, audio, judge.keep if judge else None)
+    return blocks, Pace("pipe" if audio.is_pipe else "file"), judge
 
 
 def _open_sinks(
-    stack: ExitStack, args: argparse.Namespace, setup: Setup, pipeline: Pipeline
+    stack: ExitStack,
+    args: argparse.Namespace,
+    wanted: dict[str, targets.Target],
+    setup: Setup,
+    pipeline: Pipeline,
+    pace: Pace,
 ) -> list[sinks.Sink]:
-    wanted = [sinks.store_sink(setup, pipeline)] if args.store else []
-    if args.beam:
-        inputs = [Path(args.input)] if args.input else []
-        wanted.append(sinks.beam_sink(args.beam, pipeline, overwrite=args.force, inputs=inputs))
-    return [stack.enter_context(sink) for sink in wanted]
+    inputs = [Path(args.input)] if args.input else []
+    streams = sinks.Streams(pipeline, pace, args.raw_output, args.force, inputs)
+    closed = [sinks.store_sink(setup, pipeline)] if args.store else []
+    closed += [getattr(streams, name)(target) for name, target in wanted.items()]
+    return [stack.enter_context(sink) for sink in closed]
 
 
-def _events(pipeline: Pipeline, source: sources.Source) -> Iterator[Event]:
+def _events(pipeline: Pipeline, source: sources.Source, pace: Pace) -> Iterator[list[Event]]:
     for item in source:
-        yield from pipeline.gap(item.lost_samples) if isinstance(item, Gap) else pipeline.feed(item)
-    yield from pipeline.flush()
+        if isinstance(item, Gap):
+            pace.advance(item.lost_samples)
+            yield pipeline.gap(item.lost_samples)
+        else:
+            pace.advance(len(item))
+            yield pipeline.feed(item)
+    yield pipeline.flush()
 
 
 def _judged(event: Event, judge: SourceJudge) -> Event:
@@ -132,15 +185,8 @@ def _judged(event: Event, judge: SourceJudge) -> Event:
     return event
 
 
-def _show(event: Event, args: argparse.Namespace) -> None:
-    if not isinstance(event, BeamAudio):
-        named = {"file": args.input} if isinstance(event, ScreeningEvent) else {}
-        console.emit(event.as_dict() | named, narrate(event.as_dict()), as_json=args.json)
-
-
-def _refuse_the_journal() -> None:
-    """systemd says which stream is its journal; a verdict must never go there."""
-    if journal := os.environ.get("JOURNAL_STREAM"):
-        output = os.fstat(sys.stdout.fileno())
-        if journal == f"{output.st_dev}:{output.st_ino}":
-            raise VoxpostError("`run` would print verdicts into the journal; use `voxpost serve`")
+def _show(events: list[Event], args: argparse.Namespace) -> None:
+    for event in events:
+        if not isinstance(event, OnRequest):
+            named = {"file": args.input} if isinstance(event, ScreeningEvent) else {}
+            console.emit(event.as_dict() | named, narrate(event.as_dict()), as_json=args.json)
