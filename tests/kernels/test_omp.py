@@ -73,6 +73,26 @@ def test_a_coherent_dictionary_never_makes_a_frame_worse(rng, overcomplete):
     assert by_sparsity[-1].min() > 35
 
 
+def test_long_codes_and_faint_residuals_lose_nothing_to_16_bits(rng):
+    atoms = cosines(384, 96)
+    assert snr_db(atoms, rng.normal(size=(3, 96)), 96).min() > 70
+    atoms = rng.normal(size=(200, 48))
+    frames = atoms[:4] + 3e-4 * rng.normal(size=(4, 48))
+    got = residual_energies(atoms, frames, *encode(atoms, frames, 6))
+    assert got == pytest.approx([reference(atoms, frame, 6)[1] for frame in frames], rel=0.02)
+
+
+def test_a_frames_code_does_not_depend_on_its_neighbours(rng):
+    atoms, frames = rng.normal(size=(70, 21)), rng.normal(size=(19, 21))
+    frames[::4] = atoms[:5]
+    targets = (frames**2).sum(axis=1) * rng.choice([0, 0.1, 0.6, 2], len(frames))
+    alone = [encode(atoms, frames[[f]], 9, targets[f]) for f in range(len(frames))]
+    for together, apart in zip(
+        encode(atoms, frames, 9, targets), zip(*alone, strict=True), strict=True
+    ):
+        assert np.array_equal(together, np.concatenate(apart))
+
+
 def test_nearly_equal_atoms_keep_the_residual_below_the_frame(rng):
     for spread in 10.0 ** np.arange(-7, 0):
         atoms = rng.normal(size=32) + spread * rng.normal(size=(100, 32))

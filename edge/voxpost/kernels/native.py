@@ -8,7 +8,7 @@ import numpy as np
 
 from voxpost.base.arrays import Array
 from voxpost.kernels._native import ffi as ffi
-from voxpost.kernels._native import lib
+from voxpost.kernels._native import lib as lib
 
 _C_TYPES = {
     np.dtype(np.float32): ffi.typeof("float[]"),

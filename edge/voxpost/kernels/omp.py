@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from voxpost.base.arrays import Floats, Integers
+from voxpost.base.arrays import Array, Floats, Integers
 from voxpost.base.errors import VoxpostError
 from voxpost.kernels import native
 
@@ -24,24 +24,26 @@ _NORM_RANGE = (1e-20, 1e20)
 
 
 class PackedDictionary:
-    """Atoms scaled to unit norm and interleaved, with their Gram matrix."""
+    """Atoms scaled to one norm and interleaved in 16 bits, with their Gram matrix."""
 
     def __init__(self, atoms: Floats) -> None:
         _check_dictionary_shape(np.shape(atoms))
         _check_real(atoms)
-        self._atoms = np.array(atoms, np.float32, order="C")
+        self._atoms = _aligned(np.shape(atoms), np.float32)
+        self._atoms[:] = atoms
         self._count, self._length = self._atoms.shape
         self._atoms_pointer = native.pointer(self._atoms)
         padded = -(-self._count // _PADDING) * _PADDING
         self._scales = np.zeros(padded, np.float32)
-        self._scales[: self._count] = _inverse_norms(self._atoms)
-        units = np.zeros((padded, self._length), np.float32)
-        np.multiply(self._atoms, self._scales[: self._count, None], out=units[: self._count])
-        self._gram = _gram(units)
-        self._panels = _aligned(padded // _PANEL, self._length, _PANEL)
-        self._panels[:] = units.reshape(-1, _PANEL, self._length).transpose(0, 2, 1)
-        pointers = map(native.pointer, (self._panels, self._gram, self._scales))
-        self._struct = native.ffi.new("OmpDictionary *", (*pointers, padded, self._length))
+        self._scales[: self._count] = native.lib.OMP_NORM * _inverse_norms(self._atoms)
+        scaled = np.zeros((padded, self._length + self._length % 2), np.float32)
+        filled = scaled[: self._count, : self._length]
+        np.multiply(self._atoms, self._scales[: self._count, None], out=filled)
+        self._gram = _gram(scaled)
+        self._panels = _panels(scaled)
+        pointers = map(native.pointer, (self._atoms, self._scales, self._gram, self._panels))
+        sizes = self._count, padded, self._length
+        self._struct = native.ffi.new("OmpDictionary *", (*pointers, *sizes))
 
     def __reduce__(self) -> tuple[type[PackedDictionary], tuple[Floats]]:
         """A copy, or a pickle for another process, must not point into this one's memory."""
@@ -59,7 +61,6 @@ class PackedDictionary:
         if atom.shape != (self._length,) or not 0 <= index < self._count:
             raise VoxpostError(f"atom {index} of shape {atom.shape} does not fit the dictionary")
         _check(native.kernel("omp_replace")(self._struct, index, native.pointer(atom)))
-        self._atoms[index] = atom
 
     def encode(
         self, frames: Floats, sparsity: int, residual_energy: float | Floats, positive: bool
@@ -114,15 +115,23 @@ def _check_real(values: Floats) -> None:
         raise VoxpostError("the coder takes real numbers, not complex ones")
 
 
-def _gram(units: Floats) -> Floats:
+def _gram(units: Floats) -> Integers:
     """Strip by strip: numpy's own symmetric product spends most of its time on the mirroring."""
-    gram = _aligned(len(units), len(units))
+    gram = _aligned((len(units), len(units)), np.int32)
     for start in range(0, len(units), _STRIP):
         strip = slice(start, start + _STRIP)
-        np.matmul(units[start:], units[strip].T, out=gram[start:, strip])
+        gram[start:, strip] = units[start:] @ units[strip].T
         for below in range(strip.stop, len(units), _STRIP):
             gram[strip, below : below + _STRIP] = gram[below : below + _STRIP, strip].copy().T
     return gram
+
+
+def _panels(scaled: Floats) -> Integers:
+    """Each word of 32 bits holds two neighbouring samples of one atom. `scaled` is overwritten."""
+    words = np.rint(scaled, out=scaled).astype(np.int16).view(np.int32)
+    panels = _aligned((len(words) // _PANEL, words.shape[1], _PANEL), np.int32)
+    panels[:] = words.reshape(len(panels), _PANEL, -1).transpose(0, 2, 1)
+    return panels.view(np.int16)
 
 
 def _check_dictionary_shape(shape: tuple[int, ...]) -> None:
@@ -152,9 +161,9 @@ def _targets(residual_energy: float | Floats, count: int) -> Floats:
     return np.full(count, targets)
 
 
-def _aligned(*shape: int) -> Floats:
+def _aligned(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
     """Empty, and on a cache line's edge: a load that straddles two lines costs double."""
     size = math.prod(shape)
-    memory = np.empty(size + _CACHE_LINE_BYTES, np.float32)
+    memory = np.empty(size + _CACHE_LINE_BYTES, dtype)
     start = -memory.ctypes.data % _CACHE_LINE_BYTES // memory.itemsize
     return memory[start : start + size].reshape(shape)

@@ -1,172 +1,88 @@
-/* Order-recursive matching pursuit: each step takes the atom that lowers the residual most.
- *
- * The residual is never formed. Each step orthogonalises one row of the Gram matrix against the
- * earlier ones, and in the same pass updates every atom's correlation with the residual, its
- * squared norm outside the chosen span, and the best ratio of the two. */
+/* Order-recursive matching pursuit: atoms are chosen in 16 bits, then fitted in float32. */
 #include <stdlib.h>
 
 #include "simd.h"
 #include "omp.h"
 
+#define NORM ((float)OMP_NORM)
+#define ENERGY (NORM * NORM)
+
+/* Added to the Gram matrix's diagonal. It outweighs float32's rounding, so the matrix stays
+ * positive definite however coherent the atoms are, and no atom can raise the residual. */
+static const float RIDGE = 4e-6f * ENERGY;
+/* A squared correlation below this is rounding, or the ridge's bias. */
+static const float NOISE = 4e-10f * ENERGY * ENERGY;
+
+INLINE size_t pairs_in(size_t count) { return (count + 1) / 2; }
+
+INLINE float dot(const float *a, const float *b, size_t length) {
+    vec sums[4] = {0};
+    size_t n = 0;
+    for (; n + 4 * LANES <= length; n += 4 * LANES)
+        for (int v = 0; v < 4; v++) sums[v] += load(a + n + v * LANES) * load(b + n + v * LANES);
+    for (; n + LANES <= length; n += LANES) sums[0] += load(a + n) * load(b + n);
+    float sum = lane_sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
+    for (size_t rest = length % LANES; rest; rest--, n++) sum += a[n] * b[n];
+    return sum;
+}
+
+INLINE float correlation_with(const OmpDictionary *dictionary, size_t atom, const float *frame) {
+    const size_t length = dictionary->length;
+    return dot(dictionary->originals + atom * length, frame, length) * dictionary->scales[atom];
+}
+
+#include "omp_choose.h"
+#include "omp_fit.h"
+
 enum {
-    PANEL = 16, /* atoms whose first correlations are summed together... */
-    GROUP = 4,  /* ...for this many frames, all in registers */
-    TILE = 16,  /* frames that share one pass over the dictionary */
-    PANEL_VECS = PANEL / LANES,
-    BLOCK_VECS = 8, /* independent sums: enough to hide the latency of a multiply-add */
-    BLOCK = BLOCK_VECS * LANES,
+    PANEL = 16,                  /* atoms side by side in the dictionary */
+    STRIP_VECS = 2,              /* vectors of atoms whose first correlations are summed together... */
+    GROUP = BLOCK_VECS / 2,      /* ...for this many frames, all in registers */
+    TILE = 16,                   /* frames that share one pass over the dictionary */
     CACHE_LINE = 64,
 };
 enum { DONE, BAD_SAMPLE, NO_MEMORY };
 
-/* Added to the Gram matrix's diagonal. It outweighs float32's rounding, so the matrix stays
- * positive definite however coherent the atoms are, and no step can raise the residual. */
-static const float RIDGE = 4e-6f;
-/* A squared correlation below this share of the frame's energy is rounding, or the ridge's bias. */
-static const float NOISE_SHARE = 4e-10f;
 static const float LOUDEST = 1e30f, QUIETEST = 1e-37f, FAINTEST_ATOM = 1e-20f;
 
 typedef struct {
     const OmpDictionary *dictionary;
-    size_t atoms, depth; /* depth: the most atoms that a frame can take */
-    float lowest;        /* correlations below this count as zero */
-    float noise;
-    float *correlations; /* of each atom with the residual */
-    float *norms;        /* squared, of each atom's part outside the chosen span */
-    float *rows;         /* orthogonalised Gram rows: atoms / BLOCK x depth x BLOCK */
-    float *factor;       /* Cholesky factor of the chosen atoms, its diagonal inverted */
-    float *projections;  /* of the frame on the orthogonalised atoms */
-} Pursuit;
+    size_t sparsity;
+    int positive;
+    Pursuit pursuit;
+    Fit fit;
+    float *correlations, *frames; /* a tile's; its frames are scaled to NORM */
+    uint32_t *rounded;            /* those frames in 16 bits */
+    float targets[TILE];
+    double gains[TILE]; /* what undoes each frame's scaling */
+} Coder;
 
-/* For each lane, the best gain so far and the first atom of the block that holds it. */
-typedef struct {
-    vec gain, block;
-} Leaders;
-
-INLINE void promote(Leaders *leaders, vec gain, size_t block) {
-    leaders->block = blend(gain > leaders->gain, splat((float)(int)block), leaders->block);
-    leaders->gain = vmax(gain, leaders->gain);
+INLINE size_t panel_offset(size_t atom, size_t width) {
+    return (atom - atom % PANEL) * width + atom % PANEL;
 }
 
-/* The best atom, or -1 if none gains more than rounding noise. */
-INLINE int winner(const Pursuit *p, const Leaders *leaders) {
-    int lane = 0, best = -1;
-    float top = leaders->gain[0];
-    for (int i = 1; i < LANES; i++) {
-        lane = leaders->gain[i] > top ? i : lane;
-        top = leaders->gain[i] > top ? leaders->gain[i] : top;
-    }
-    const int first = (int)leaders->block[lane] + lane;
-    top = 0;
-    for (int atom = first; atom < first + BLOCK; atom += LANES) {
-        const float c = p->correlations[atom];
-        const float gain = (c * (c > p->lowest ? c : p->lowest) - p->noise) / p->norms[atom];
-        best = gain > top ? atom : best;
-        top = gain > top ? gain : top;
-    }
-    return best;
-}
-
-static int first_atom(const Pursuit *p) {
-    const Pursuit s = *p; /* a copy that no store can alias stays in registers */
-    Leaders leaders = {0};
-    for (size_t block = 0; block < s.atoms; block += BLOCK) {
-        vec top = {0};
-        for (int v = 0; v < BLOCK; v += LANES) {
-            const vec c = load(s.correlations + block + v);
-            store(s.norms + block + v, splat(1 + RIDGE));
-            top = vmax(top, c * vmax(c, splat(s.lowest)));
-        }
-        promote(&leaders, top, block);
-    }
-    return winner(p, &leaders);
-}
-
-/* Take `atom`, the choice of this `step`, out of all the others, and find the next choice. */
-static __attribute__((noinline)) int next_atom(const Pursuit *p, size_t atom, size_t step) {
-    const Pursuit s = *p;
-    const float *weights = s.factor + step * s.depth, *gram = s.dictionary->gram + atom * s.atoms;
-    const float inverse = weights[step], projection = s.projections[step];
-    Leaders leaders = {0};
-    for (size_t block = 0; block < s.atoms; block += BLOCK) {
-        float *rows = s.rows + block * s.depth;
-        float *correlations = s.correlations + block, *norms = s.norms + block;
-        vec row[BLOCK_VECS], top = {0};
-        for (int v = 0; v < BLOCK_VECS; v++) row[v] = load(gram + block + v * LANES);
-        for (size_t earlier = 0; earlier < step; earlier++, rows += BLOCK)
-            for (int v = 0; v < BLOCK_VECS; v++)
-                row[v] -= load(rows + v * LANES) * weights[earlier];
-#pragma GCC unroll 8
-        for (int v = 0; v < BLOCK_VECS; v++) {
-            const vec unit = row[v] * inverse;
-            const vec c = load(correlations + v * LANES) - unit * projection;
-            const vec norm = load(norms + v * LANES) - unit * unit;
-            store(rows + v * LANES, unit);
-            store(correlations + v * LANES, c);
-            store(norms + v * LANES, norm);
-            top = vmax(top, (c * vmax(c, splat(s.lowest)) - s.noise) / norm);
-        }
-        promote(&leaders, top, block);
-    }
-    return winner(p, &leaders);
-}
-
-/* Extend the Cholesky factor by `atom`. Returns the energy that it takes from the residual. */
-static float admit(const Pursuit *p, size_t atom, size_t step) {
-    float *weights = p->factor + step * p->depth;
-    const float *rows = p->rows + (atom - atom % BLOCK) * p->depth + atom % BLOCK;
-    for (size_t earlier = 0; earlier < step; earlier++) weights[earlier] = rows[earlier * BLOCK];
-    weights[step] = 1 / sqrtf(p->norms[atom]);
-    p->projections[step] = p->correlations[atom] * weights[step];
-    p->norms[atom] = INFINITY; /* never chosen again */
-    return p->projections[step] * p->projections[step];
-}
-
-/* Returns how many atoms were chosen. */
-static size_t pursue(Pursuit *p, float energy, double target, int32_t *indices) {
-    size_t step = 0;
-    p->noise = NOISE_SHARE * energy;
-    int atom = energy > target ? first_atom(p) : -1;
-    while (atom >= 0 && p->norms[atom] > RIDGE / 2) {
-        indices[step] = atom;
-        energy -= admit(p, atom, step);
-        atom = step + 1 < p->depth && energy > target ? next_atom(p, atom, step) : -1;
-        step++;
-    }
-    return step;
-}
-
-static void solve(const Pursuit *p, size_t used, float peak, const int32_t *indices, float *out) {
-    while (used--) {
-        const float *weights = p->factor + used * p->depth;
-        const float coefficient = p->projections[used] * weights[used];
-        for (size_t earlier = 0; earlier < used; earlier++)
-            p->projections[earlier] -= coefficient * weights[earlier];
-        out[used] = coefficient * (peak * p->dictionary->scales[indices[used]]);
-    }
-}
-
-INLINE void correlate_group(const float *panel, const float *frames, size_t length, float *out,
+INLINE void correlate_group(const uint32_t *strip, const uint32_t *frames, size_t width, float *out,
                             size_t atoms) {
-    vec sums[GROUP][PANEL_VECS] = {0};
-#pragma GCC unroll 4
-    for (size_t n = 0; n < length; n++)
+    pair_sums sums[GROUP][STRIP_VECS] = {0};
+#pragma GCC unroll 8
+    for (size_t n = 0; n < width; n++)
 #pragma GCC unroll 4
         for (int f = 0; f < GROUP; f++)
-            for (int v = 0; v < PANEL_VECS; v++)
-                sums[f][v] += load(panel + n * PANEL + v * LANES) * frames[f * length + n];
+            for (int v = 0; v < STRIP_VECS; v++)
+                sums[f][v] = minus_pairs(sums[f][v], load_pairs(strip + n * PANEL + v * LANES),
+                                         frames[f * width + n]);
     for (int f = 0; f < GROUP; f++)
-        for (int v = 0; v < PANEL_VECS; v++) store(out + f * atoms + v * LANES, sums[f][v]);
+        for (int v = 0; v < STRIP_VECS; v++) store(out + f * atoms + v * LANES, -totals(sums[f][v]));
 }
 
-/* BLAS would pack the dictionary anew on every call, which costs a live block more than its sums. */
-static __attribute__((noinline)) void correlate(const OmpDictionary *dictionary, const float *tile,
-                                                size_t count, float *out) {
-    const size_t atoms = dictionary->atoms, length = dictionary->length;
-    for (size_t atom = 0; atom < atoms; atom += PANEL)
+/* Every atom with each of the tile's first `count` frames. */
+static __attribute__((noinline)) void correlate(const Coder *coder, size_t count) {
+    const size_t atoms = coder->dictionary->atoms, width = pairs_in(coder->dictionary->length);
+    const uint32_t *panels = (const uint32_t *)coder->dictionary->panels;
+    for (size_t atom = 0; atom < atoms; atom += STRIP_VECS * LANES)
         for (size_t f = 0; f < count; f += GROUP)
-            correlate_group(dictionary->panels + atom * length, tile + f * length, length,
-                            out + f * atoms + atom, atoms);
+            correlate_group(panels + panel_offset(atom, width), coder->rounded + f * width, width,
+                            coder->correlations + f * atoms + atom, atoms);
 }
 
 /* The largest magnitude, compared as integers so that NaN beats every number. */
@@ -181,59 +97,110 @@ static float peak_of(const float *frame, size_t length) {
     return peak < QUIETEST ? QUIETEST : peak;
 }
 
-/* Copy a frame at a peak of 1, where no square overflows or vanishes. Returns its energy. */
-static float normalise(const float *frame, size_t length, float peak, float *out) {
-    for (size_t n = 0; n < length; n++) out[n] = frame[n] * (1 / peak);
-    vec squares = {0};
-    size_t n = 0;
-    for (; n + LANES <= length; n += LANES) squares += load(out + n) * load(out + n);
-    for (; n < length; n++) squares[0] += out[n] * out[n];
-    return lane_sum(squares);
+/* Copy a frame at a norm of NORM, in floats and in 16 bits. Returns the gain that undoes that, or
+ * NaN for a bad sample. At a peak of 1, on the way, no square overflows or vanishes. */
+static double normalise(const float *frame, size_t length, float *scaled, char *rounded) {
+    const float peak = peak_of(frame, length);
+    if (!(peak <= LOUDEST)) return NAN;
+    for (size_t n = 0; n < length; n++) scaled[n] = frame[n] * (1 / peak);
+    const float norm = sqrtf(dot(scaled, scaled, length)), scale = norm ? NORM / norm : 0;
+    for (size_t n = 0; n < length; n++) {
+        scaled[n] *= scale;
+        const int16_t sample = (int16_t)(scaled[n] + copysignf(0.5f, scaled[n]));
+        memcpy(rounded + n * sizeof sample, &sample, sizeof sample);
+    }
+    return (double)peak * norm / NORM;
 }
 
-static int encode_tile(Pursuit p, float *tile, const float *frames, size_t count, size_t sparsity,
-                       const double *targets, int32_t *indices, float *coefficients) {
-    const size_t length = p.dictionary->length;
-    float peaks[TILE], energies[TILE];
+/* Choose atoms for the tile's frame `f`, and return how many. */
+static size_t choose(Coder *coder, size_t f, int32_t *indices) {
+    const OmpDictionary *dictionary = coder->dictionary;
+    Pursuit *p = &coder->pursuit;
+    p->correlations = coder->correlations + f * p->atoms;
+    const int used = choose_narrow(p, coder->targets[f], indices, coder->positive);
+    if (used != TOO_NARROW) return used;
+    for (int atom = 0; atom < dictionary->count; atom++)
+        p->correlations[atom] = correlation_with(dictionary, atom, coder->frames + f * dictionary->length);
+    return choose_wide(p, coder->targets[f], indices, coder->positive);
+}
+
+/* Code `count` frames, LANES at most, from the tile's frame `first` on. */
+static void encode_lanes(Coder *coder, size_t first, size_t count, int32_t *indices,
+                         float *coefficients) {
+    const OmpDictionary *dictionary = coder->dictionary;
+    Fit fit = coder->fit;
+    for (size_t lane = 0, f = first; lane < count; lane++, f++) {
+        int32_t *chosen = indices + f * coder->sparsity;
+        const size_t used = choose(coder, f, chosen);
+        pose(&fit, lane, dictionary, coder->frames + f * dictionary->length, chosen, used);
+    }
+    const ivec needed = factorise(&fit, load(coder->targets + first));
+    substitute(&fit, needed);
+    for (size_t lane = 0, f = first; lane < count; lane++, f++) {
+        size_t place = f * coder->sparsity;
+        for (int step = 0; step < needed[lane]; step++, place++)
+            coefficients[place] =
+                fit.values[step][lane] * (coder->gains[f] * dictionary->scales[indices[place]]);
+        for (; place < (f + 1) * coder->sparsity; place++) coefficients[place] = indices[place] = 0;
+    }
+}
+
+static int encode_tile(Coder *coder, const float *frames, size_t count, const double *targets,
+                       int32_t *indices, float *coefficients) {
+    const size_t length = coder->dictionary->length;
     for (size_t f = 0; f < count; f++) {
-        peaks[f] = peak_of(frames + f * length, length);
-        if (!(peaks[f] <= LOUDEST)) return BAD_SAMPLE;
-        energies[f] = normalise(frames + f * length, length, peaks[f], tile + f * length);
+        const double gain = normalise(frames + f * length, length, coder->frames + f * length,
+                                      (char *)(coder->rounded + f * pairs_in(length)));
+        if (isnan(gain)) return BAD_SAMPLE;
+        coder->gains[f] = gain;
+        coder->targets[f] = targets[f] < ENERGY * gain * gain ? targets[f] / (gain * gain) : ENERGY;
     }
-    memset(tile + count * length, 0, -count % GROUP * length * sizeof *tile);
-    memset(indices, 0, count * sparsity * sizeof *indices);
-    memset(coefficients, 0, count * sparsity * sizeof *coefficients);
-    correlate(p.dictionary, tile, count, p.correlations);
-    for (size_t f = 0; f < count; f++, p.correlations += p.atoms) {
-        const double target = targets[f] / ((double)peaks[f] * peaks[f]);
-        const size_t used = pursue(&p, energies[f], target, indices + f * sparsity);
-        solve(&p, used, peaks[f], indices + f * sparsity, coefficients + f * sparsity);
-    }
+    correlate(coder, count);
+    for (size_t f = 0; f < count; f += LANES)
+        encode_lanes(coder, f, count - f < LANES ? count - f : LANES, indices, coefficients);
     return DONE;
+}
+
+/* The next `words` of 32 bits in `memory`, of which `*used` bytes are taken. */
+static void *carve(char *memory, size_t *used, size_t words) {
+    void *part = memory ? memory + *used : NULL;
+    *used += (4 * words + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    return part;
+}
+
+/* Share out `memory`, and return how many bytes that takes. With NULL it only counts. */
+static size_t lay_out(Coder *coder, char *memory) {
+    const size_t atoms = coder->pursuit.atoms, depth = coder->pursuit.depth;
+    const size_t length = coder->dictionary->length;
+    size_t used = 0;
+    coder->correlations = carve(memory, &used, TILE * atoms);
+    coder->pursuit.norms = carve(memory, &used, atoms);
+    coder->pursuit.rows = carve(memory, &used, depth * row_stride(atoms));
+    coder->pursuit.weights = carve(memory, &used, depth);
+    coder->frames = carve(memory, &used, TILE * length);
+    coder->rounded = carve(memory, &used, TILE * pairs_in(length));
+    coder->fit.values = carve(memory, &used, depth * LANES);
+    coder->fit.triangle = carve(memory, &used, depth * (depth + 1) / 2 * LANES);
+    return used;
 }
 
 int KERNEL(omp_encode)(const OmpDictionary *dictionary, const float *frames, int64_t count,
                        int sparsity, const double *targets, int positive, int32_t *indices,
                        float *coefficients) {
-    const size_t atoms = dictionary->atoms, length = dictionary->length;
-    const size_t depth = (size_t)sparsity < length ? (size_t)sparsity : length;
-    const size_t floats = (TILE + 1 + depth) * atoms + TILE * length + (depth + 1) * depth;
-    float *memory = aligned_alloc(CACHE_LINE, (floats * sizeof(float) / CACHE_LINE + 1) * CACHE_LINE);
+    const size_t length = dictionary->length;
+    Coder coder = {.dictionary = dictionary, .sparsity = sparsity, .positive = positive};
+    coder.pursuit = (Pursuit){.gram = dictionary->gram,
+                              .atoms = dictionary->atoms,
+                              .depth = (size_t)sparsity < length ? (size_t)sparsity : length};
+    char *memory = aligned_alloc(CACHE_LINE, lay_out(&coder, NULL));
     if (!memory) return NO_MEMORY;
-
-    Pursuit p = {.dictionary = dictionary, .atoms = atoms, .depth = depth, .correlations = memory};
-    p.lowest = positive ? 0 : -INFINITY;
-    p.norms = p.correlations + TILE * atoms;
-    p.rows = p.norms + atoms;
-    float *tile = p.rows + depth * atoms;
-    p.factor = tile + TILE * length;
-    p.projections = p.factor + depth * depth;
+    lay_out(&coder, memory);
+    memset(coder.rounded, 0, TILE * pairs_in(length) * sizeof *coder.rounded);
 
     int status = DONE;
     for (size_t f = 0; f < (size_t)count && status == DONE; f += TILE)
-        status = encode_tile(p, tile, frames + f * length, count - f < TILE ? count - f : TILE,
-                             sparsity, targets + f, indices + f * sparsity,
-                             coefficients + f * sparsity);
+        status = encode_tile(&coder, frames + f * length, count - f < TILE ? count - f : TILE,
+                             targets + f, indices + f * sparsity, coefficients + f * sparsity);
     free(memory);
     return status;
 }
@@ -256,20 +223,20 @@ int KERNEL(omp_decode)(const float *atoms, int atom_count, int length, const int
 
 int KERNEL(omp_replace)(const OmpDictionary *dictionary, int index, const float *atom) {
     const size_t atoms = dictionary->atoms, length = dictionary->length;
-    const float peak = peak_of(atom, length);
-    if (!(peak <= LOUDEST)) return BAD_SAMPLE;
-    float *unit = calloc(GROUP * (length + atoms), sizeof *unit);
-    if (!unit) return NO_MEMORY;
-    const float energy = normalise(atom, length, peak, unit);
-    const float scale = peak > FAINTEST_ATOM ? 1 / sqrtf(energy) : 0;
-    float *panel = dictionary->panels + index / PANEL * PANEL * length + index % PANEL;
-    for (size_t n = 0; n < length; n++) panel[n * PANEL] = unit[n] *= scale;
-    dictionary->scales[index] = scale / peak;
-
-    float *row = unit + GROUP * length;
-    correlate(dictionary, unit, 1, row);
-    for (size_t other = 0; other < atoms; other++)
-        dictionary->gram[index * atoms + other] = dictionary->gram[other * atoms + index] = row[other];
-    free(unit);
-    return DONE;
+    float *scaled = malloc(length * (sizeof(float) + sizeof(int16_t)));
+    if (!scaled) return NO_MEMORY;
+    int16_t *rounded = (int16_t *)(scaled + length);
+    const double gain = normalise(atom, length, scaled, (char *)rounded);
+    const int is_empty = gain * NORM < FAINTEST_ATOM;
+    if (!isnan(gain)) {
+        memcpy(dictionary->originals + index * length, atom, length * sizeof *atom);
+        dictionary->scales[index] = is_empty ? 0 : 1 / gain;
+        int16_t *panel = dictionary->panels + 2 * panel_offset(index, pairs_in(length));
+        for (size_t n = 0; n < length; n++) panel[n / 2 * 2 * PANEL + n % 2] = is_empty ? 0 : rounded[n];
+        for (int other = 0; other < dictionary->count; other++)
+            dictionary->gram[index * atoms + other] = dictionary->gram[other * atoms + index] =
+                is_empty ? 0 : (int32_t)correlation_with(dictionary, other, scaled);
+    }
+    free(scaled);
+    return isnan(gain) ? BAD_SAMPLE : DONE;
 }

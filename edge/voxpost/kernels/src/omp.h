@@ -1,10 +1,13 @@
-/* Unit-norm atoms, padded with zero atoms to a multiple of 64. */
+/* Atoms and frames are scaled to this norm, so that any sample or projection fits 16 bits. */
+enum { OMP_NORM = 32000 };
+
+/* `count` atoms, padded with zero atoms to `atoms`, a multiple of 64. */
 typedef struct {
-    float *panels; /* atoms / 16 x length x 16: sixteen atoms side by side */
-    float *gram;   /* atoms x atoms */
-    float *scales; /* turns a unit atom's coefficient into the original atom's */
-    int atoms;
-    int length;
+    float *originals; /* count x length: the atoms as they were given */
+    float *scales;    /* what each original was multiplied by */
+    int32_t *gram;    /* atoms x atoms */
+    int16_t *panels;  /* atoms / 16 x pairs of samples x 16 x 2: sixteen atoms side by side */
+    int count, atoms, length;
 } OmpDictionary;
 
 /* Code `count` frames by order-recursive matching pursuit, each until it has `sparsity` atoms or

@@ -9,6 +9,9 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#if LANES == 4
+#include <arm_neon.h>
+#endif
 
 #define JOIN(name, isa) name##_##isa
 #define SUFFIXED(name, isa) JOIN(name, isa)
@@ -39,7 +42,6 @@ INLINE vec vmax(vec a, vec b) { return __builtin_ia32_maxps256(a, b); }
 INLINE vec vmin(vec a, vec b) { return __builtin_ia32_minps256(a, b); }
 INLINE vec vsqrt(vec v) { return __builtin_ia32_sqrtps256(v); }
 #elif LANES == 4 && defined(__aarch64__)
-#include <arm_neon.h>
 INLINE vec vmax(vec a, vec b) { return vmaxq_f32(a, b); }
 INLINE vec vmin(vec a, vec b) { return vminq_f32(a, b); }
 INLINE vec vsqrt(vec v) { return vsqrtq_f32(v); }
@@ -52,16 +54,54 @@ INLINE vec vsqrt(vec v) {
 }
 #endif
 
+INLINE ivec imax(ivec a, ivec b) {
+#if LANES == 8
+    return __builtin_ia32_pmaxsd256(a, b);
+#elif LANES == 4
+    return vmaxq_s32(a, b);
+#else
+    return a[0] > b[0] ? a : b;
+#endif
+}
+
+/* a / b to five digits. NEON's division blocks its pipeline, and 32-bit NEON has none. */
+INLINE vec near_ratio(vec a, vec b) {
+#if LANES == 4
+    const vec estimate = vrecpeq_f32(b);
+    return a * estimate * (vec)vrecpsq_f32(b, estimate);
+#else
+    return a / b;
+#endif
+}
+
+INLINE ivec lane_numbers(void) {
+    ivec lanes;
+    for (int lane = 0; lane < LANES; lane++) lanes[lane] = lane;
+    return lanes;
+}
+
 INLINE float lane_sum(vec v) {
-    float sum = v[0];
-    for (int lane = 1; lane < LANES; lane++) sum += v[lane];
-    return sum;
+#if LANES == 4 && defined(__aarch64__)
+    return vaddvq_f32(v);
+#else
+    for (int gap = 1; gap < LANES; gap *= 2) v += __builtin_shuffle(v, lane_numbers() ^ gap);
+    return v[0];
+#endif
 }
 
 INLINE float lane_max(vec v) {
     float most = v[0];
     for (int lane = 1; lane < LANES; lane++) most = v[lane] > most ? v[lane] : most;
     return most;
+}
+
+INLINE int32_t lane_imax(ivec v) {
+#if LANES == 4 && defined(__aarch64__)
+    return vmaxvq_s32(v);
+#else
+    for (int gap = 1; gap < LANES; gap *= 2) v = imax(v, __builtin_shuffle(v, lane_numbers() ^ gap));
+    return v[0];
+#endif
 }
 
 #endif
