@@ -15,7 +15,9 @@ def spectra(signal, window, size):
     return (np.abs(np.fft.rfft(frames * window, size)) ** 2).transpose(1, 0, 2)
 
 
-@pytest.mark.parametrize(("length", "size"), [(64, 128), (97, 512), (192, 256), (300, 1024)])
+@pytest.mark.parametrize(
+    ("length", "size"), [(64, 128), (97, 512), (192, 256), (128, 128), (192, 1024), (300, 1024)]
+)
 def test_every_term_matches_the_formulas(each_isa, rng, length, size):
     signal, window = rng.standard_normal(4 * length + 3), np.hamming(length)
     power = spectra(signal, window, size)

@@ -1,13 +1,13 @@
 """The frame-to-frame changes of each gammatone band's spectrum."""
 
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from voxpost.base.arrays import Complexes, Floats
 from voxpost.base.errors import VoxpostError
 from voxpost.kernels import native
-from voxpost.kernels.fft import fft_tables
 
 BAND_GROUP = 8
 SHORTEST_FRAME = 64
@@ -39,14 +39,24 @@ def spectral_changes(
     if signal.ndim != 1 or window.ndim != 1 or bands % BAND_GROUP or not 2 <= span <= frames:
         raise VoxpostError(f"cannot take {span} frames in {bands} bands from {signal.shape}")
     scaled = (signal / (float(np.abs(signal).max()) or 1.0) * WORKING_PEAK).astype(np.float32)
-    filters = np.array([poles.real, poles.imag, (1 - np.abs(poles)) ** 4 / 3], np.float32)
+    filters = np.array([poles.real, poles.imag, 2 / 3 * (1 - np.abs(poles)) ** 4], np.float32)
     changes = np.empty((frames, 4, bands), np.float32)
     ranges = np.empty((frames // span, bands), np.float32)
     if not native.kernel("gsts")(
         native.pointer(scaled), frames, span,
         native.pointer(np.ascontiguousarray(window, np.float32)), length, hop,
-        native.pointer(filters), bands, fft_size // 2, *fft_tables(fft_size), coarseness,
+        native.pointer(filters), bands, fft_size // 2, _roots(fft_size), coarseness,
         native.pointer(changes), native.pointer(ranges),
     ):  # fmt: skip
         raise MemoryError
     return Changes(changes[:, 0], changes[1:, 1], changes[1:, 2], changes[1:, 3], ranges)
+
+
+@cache
+def _roots(fft_size: int) -> Any:
+    """A pointer to the table that src/unordered_fft.h describes."""
+    angles = [np.zeros(1), np.array([np.pi / 2])]  # no node has the number 0
+    while len(angles[-1]) < fft_size // 16:
+        angles.append((angles[-1][:, None] / 2 + [0, np.pi]).ravel())
+    powers = np.outer(np.concatenate(angles) / 4, [1, 2, 3])
+    return native.pointer(np.exp(1j * powers).astype(np.complex64))

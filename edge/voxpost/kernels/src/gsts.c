@@ -1,7 +1,7 @@
 /* GSTS with one band a lane: a recursive gammatone, then each frame's spectrum and its sums. */
 #include <stdlib.h>
 
-#include "fft.h"
+#include "unordered_fft.h"
 #include "gsts.h"
 
 #define TINY 1e-30f
@@ -33,8 +33,27 @@ INLINE void filter(gammatone *state, const float *signal, int count, vec *out) {
     *state = g;
 }
 
-INLINE void add_bin(sums *total, bin_history *bin, vec power, float weight) {
-    vec change = power - bin->last;
+/* Filter the samples from `from` up to `to`, and return `to`. Sample n goes to ring[n % length]. */
+INLINE size_t fill_ring(gammatone *state, const float *signal, size_t from, size_t to, vec *ring,
+                        size_t length) {
+    while (from < to) {
+        const size_t room = length - from % length, count = to - from < room ? to - from : room;
+        filter(state, signal + from, count, ring + from % length);
+        from += count;
+    }
+    return to;
+}
+
+INLINE void apply_window(const vec *ring, int oldest, const float *window, int length, vec *out) {
+    const int wrap = length - oldest;
+#pragma GCC unroll 4
+    for (int n = 0; n < wrap; n++) out[n] = ring[oldest + n] * window[n];
+#pragma GCC unroll 4
+    for (int n = wrap; n < length; n++) out[n] = ring[n - wrap] * window[n];
+}
+
+INLINE void add_bin(sums *total, bin_history *bin, cvec value, float weight) {
+    const vec power = value.re * value.re + value.im * value.im, change = power - bin->last;
     total->power += weight * power;
     total->squares += weight * power * power;
     total->absolute += weight * vabs(change);
@@ -42,19 +61,30 @@ INLINE void add_bin(sums *total, bin_history *bin, vec power, float weight) {
     *bin = (bin_history){power, vmax(bin->most, power), vmin(bin->least, power)};
 }
 
-INLINE sums compare_spectrum(const fft_plan *plan, const cvec *z, bin_history *bins, float edge) {
-    sums total = {0};
-    vec low, high;
-    power_pair(plan, z, 0, &low, &high);
-    add_bin(&total, bins, low, edge);
-    add_bin(&total, bins + plan->half, high, edge);
-    for (int k = 1; k < plan->half / 2; k++) {
-        power_pair(plan, z, k, &low, &high);
-        add_bin(&total, bins + k, low, 1);
-        add_bin(&total, bins + plan->half - k, high, 1);
+/* The last pass over `count` points goes straight into the sums. */
+static __attribute__((noinline)) void add_bins(sums *total, bin_history *bins, const cvec *z, int count,
+                                               const float *roots) {
+    sums s = *total;
+    for (int k = 0; k < count; k += 4) {
+        cvec parts[4];
+        quarter(z[k], z[k + 1], z[k + 2], z[k + 3], root_of(roots, (count + k) / 4), parts);
+        for (int part = 0; part < 4; part++) add_bin(&s, bins + k + part, parts[part], 1);
     }
-    power_pair(plan, z, plan->half / 2, &low, &high);
-    add_bin(&total, bins + plan->half / 2, low, 1);
+    *total = s;
+}
+
+/* `frame` is destroyed. The two end bins come first in `bins`, and count `edge` times. */
+INLINE sums compare_spectrum(vec *frame, int length, int size, cvec *z, const float *roots,
+                             bin_history *bins, float edge) {
+    sums total = {0};
+    for (; size > 16; size /= 2) {
+        const vec *odd = split_real(frame, length, size);
+        reduce_to_fours(odd, odd + size / 4, size / 4, roots, z);
+        add_bins(&total, bins + size / 4 + 1, z, size / 4, roots);
+    }
+    cvec last[9];
+    last_sixteen(frame, roots, last);
+    for (int k = 0; k < 9; k++) add_bin(&total, bins + k, last[k], k < 2 ? edge : 1);
     return total;
 }
 
@@ -62,7 +92,7 @@ INLINE sums compare_spectrum(const fft_plan *plan, const cvec *z, bin_history *b
 INLINE vec take_range(bin_history *bins, int half, float edge) {
     vec most = splat(TINY), least = splat(TINY);
     for (int k = 0; k <= half; k++) {
-        float weight = k % half ? 1 : edge;
+        float weight = k < 2 ? edge : 1;
         most += weight * bins[k].most;
         least += weight * bins[k].least;
         bins[k].most = splat(0);
@@ -80,29 +110,29 @@ INLINE void store_changes(float *row, int bands, sums now, sums before, float co
 }
 
 int KERNEL(gsts)(const float *signal, int frames, int span, const float *window, int length, int hop,
-                 const float *filters, int bands, int half, const float *twiddles,
-                 const int32_t *order, float coarseness, float *changes, float *ranges) {
-    const fft_plan plan = {half, twiddles, order};
+                 const float *filters, int bands, int half, const float *roots,
+                 float coarseness, float *changes, float *ranges) {
     const float edge = (coarseness + 1) / (2 * coarseness); /* the end bins have one neighbour */
-    const size_t bytes = (size_t)(2 * half + 3 * (half + 1) + length) * sizeof(vec);
+    const size_t bytes = (size_t)(half + 3 * (half + 1) + length + 2 * half) * sizeof(vec);
     cvec *z = aligned_alloc(64, (bytes + 63) / 64 * 64);
     if (!z) return 0;
-    bin_history *bins = (bin_history *)(z + half);
-    vec *band = (vec *)(bins + half + 1), *packed = (vec *)z;
+    bin_history *bins = (bin_history *)(z + half / 2);
+    vec *band = (vec *)(bins + half + 1), *windowed = band + length;
+    int padded = 1; /* split_real overwrites this many */
+    while (padded < length) padded *= 2;
+    memset(windowed, 0, 2 * half * sizeof *windowed);
 
     for (int first = 0; first < bands; first += LANES) {
         gammatone state = {.pole = {load(filters + first), load(filters + bands + first)},
                            .gain = load(filters + 2 * bands + first)};
         sums before = {0};
         for (int k = 0; k <= half; k++) bins[k] = (bin_history){.least = splat(INFINITY)};
-        filter(&state, signal, length - hop, band + hop);
+        size_t filtered = 0;
         for (int frame = 0; frame < frames; frame++) {
-            memmove(band, band + hop, (size_t)(length - hop) * sizeof *band);
-            filter(&state, signal + (size_t)frame * hop + length - hop, hop, band + length - hop);
-            for (int n = 0; n < length; n++) packed[n] = band[n] * window[n];
-            if (length % 2) packed[length] = splat(0);
-            transform_padded(&plan, z, (length + 1) / 2);
-            sums now = compare_spectrum(&plan, z, bins, edge);
+            filtered = fill_ring(&state, signal, filtered, (size_t)frame * hop + length, band, length);
+            apply_window(band, filtered % length, window, length, windowed);
+            memset(windowed + length, 0, (size_t)(padded - length) * sizeof *windowed);
+            sums now = compare_spectrum(windowed, length, 2 * half, z, roots, bins, edge);
             store_changes(changes + (size_t)frame * 4 * bands + first, bands, now, before, coarseness);
             before = now;
             if ((frame + 1) % span == 0)
