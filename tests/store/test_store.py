@@ -40,6 +40,14 @@ def subjects():
         ]
 
 
+def test_the_stores_path_may_hold_what_a_uri_escapes(tmp_path, monkeypatch):
+    monkeypatch.setenv("VOXPOST_STATE", str(tmp_path / "a?b #c%41 é"))
+    with closing(Store()) as store:
+        add(store, "S-1")
+    assert subjects() == ["S-1"]
+    assert [path.name for path in tmp_path.iterdir()] == ["a?b #c%41 é"]
+
+
 @pytest.fixture
 def opened():
     with closing(Store()) as opened:

@@ -1,9 +1,8 @@
 """Where the shipped models, board files, units and fixtures are."""
 
-from importlib.resources import files
 from pathlib import Path
 
 
 def data_path(folder: str, *names: str) -> Path:
     """A shipped file or folder under `models`, `firmware_cfg`, `systemd` or `fixtures`."""
-    return Path(str(files("voxpost"))).joinpath("data", folder, *names)
+    return Path(__file__).parents[1].joinpath("data", folder, *names)

@@ -43,7 +43,7 @@ class Connection(sqlite3.Connection):
 def connect(path: Path) -> Connection:
     """To a file that exists. Rows come by column name."""
     inode = path.stat().st_ino
-    connection = connect_to(f"{path.as_uri()}?mode=rw")
+    connection = connect_to(f"{file_uri(path)}?mode=rw")
     connection.path, connection.inode = path, inode
     try:
         # With a write-ahead log, only FULL makes each commit survive a power cut.
@@ -55,6 +55,11 @@ def connect(path: Path) -> Connection:
         connection.close()
         raise
     return connection
+
+
+def file_uri(path: Path) -> str:
+    """`Path.as_uri` would load an HTTP client and OpenSSL. SQLite needs only these escapes."""
+    return "file://" + str(path.absolute()).translate({ord(c): f"%{ord(c):X}" for c in "%?#"})
 
 
 def connect_to(uri: str) -> Connection:
@@ -72,7 +77,7 @@ def peek(path: Path) -> Iterator[Connection]:
         # SQLite would delete a log that it can take nothing from, even when it only reads.
         uses_log = path.stat().st_size and wal.has_commit(path)
         options = "mode=ro&vfs=unix-none" if uses_log else "immutable=1"
-        with closing(connect_to(f"{path.as_uri()}?{options}")) as connection:
+        with closing(connect_to(f"{file_uri(path)}?{options}")) as connection:
             # This keeps the log's index in memory, and not in a file beside it.
             connection.execute("PRAGMA locking_mode = EXCLUSIVE")
             yield connection

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from voxpost.base.outputs import sync
 from voxpost.store import losses, migrations, tally
-from voxpost.store.connection import Connection, connect_to, transaction
+from voxpost.store.connection import Connection, connect_to, file_uri, transaction
 from voxpost.store.salvage import salvage
 from voxpost.store.wal import PAGE_BYTES, log_path
 
@@ -70,7 +70,7 @@ def new_database(path: Path) -> Iterator[Connection]:
         # SQLite would make the file 0644; it gives its log the mode that the file has.
         draft.touch(0o600)
         draft.chmod(path.parent.stat().st_mode & 0o660)
-        with closing(connect_to(draft.as_uri())) as database:
+        with closing(connect_to(file_uri(draft))) as database:
             database.executescript(
                 f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA journal_mode = MEMORY;"
                 "PRAGMA synchronous = OFF; PRAGMA secure_delete = ON"
