@@ -36,6 +36,7 @@ def test_a_microphone_on_channel_zero_is_left_out(tmp_path):
         ("(2, 3, 4, 5)", "(2, 3, 4, {})", "different channels"),
         ("nChannels = 6", "nChannels = 6000000000L", "over the limit"),
         ("nChannels", "channels", "raw.nChannels"),
+        ("-0.0320", "+0.0320", "two microphones in one place"),
         ("mu", "position", "`mu`"),
         ("-0.0320", "-32.0", "in metres"),
         ("+0.0000 )", "{} )", "three numbers"),

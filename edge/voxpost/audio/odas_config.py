@@ -51,6 +51,11 @@ def _array_in(config: Any, name: str) -> OdasArray:
         for microphone, link in zip(microphones, links, strict=True)
         if link
     ]
+    if any(positions.count(position) > 1 for position in positions):
+        raise VoxpostError(
+            "general.mics has two microphones in one place; if one is unused, "
+            "change its channel in mapping.map to 0"
+        )
     return OdasArray(MicrophoneArray(positions, name), channels, tuple(link - 1 for link in used))
 
 
