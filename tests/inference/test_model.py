@@ -56,3 +56,18 @@ def test_a_cut_model_is_refused(tmp_path, share):
     (tmp_path / "m.tflite").write_bytes(content[: int(share * len(content))])
     with pytest.raises(VoxpostError, match=r"m\.tflite: is damaged"):
         Model(tmp_path / "m.tflite")
+
+
+def test_dropped_parts_are_read_again_but_only_from_the_same_model(tmp_path):
+    (path := tmp_path / "m.tflite").write_bytes(
+        data_path("models", "screening.tflite").read_bytes()
+    )
+    model = Model(path)
+    name = model.part_names[0]
+    part_id = model.take_part(name).id
+    model.drop_parts()
+    assert model.take_part(name).id == part_id
+    path.write_bytes(SMALLEST.read_bytes())
+    model.drop_parts()
+    with pytest.raises(VoxpostError, match="has changed since it was loaded"):
+        model.take_part(name)

@@ -7,6 +7,8 @@ from voxpost.base.timing import RATE
 DEFAULT_TOLERANCE_PERCENT = 2.0
 WINDOW_S = 20.0
 MIN_SPAN_S = 1.0
+# Only the oldest mark is used, and a device that is not paced would give thousands a second.
+MARK_SPACING_S = 0.1
 # The error of one mark: a card reports its position only to the nearest period or two.
 MARK_ERROR_PERIODS = 2
 
@@ -26,7 +28,8 @@ class RateMeter:
         self._marks.clear()
 
     def mark(self, time_s: float, captured_frames: int) -> None:
-        self._marks.append((time_s, captured_frames))
+        if not self._marks or time_s - self._marks[-1][0] >= MARK_SPACING_S:
+            self._marks.append((time_s, captured_frames))
         while time_s - self._marks[0][0] > WINDOW_S:
             self._marks.popleft()
         span_s, frames = time_s - self._marks[0][0], captured_frames - self._marks[0][1]

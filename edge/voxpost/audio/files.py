@@ -8,23 +8,19 @@ from contextlib import closing, contextmanager
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from voxpost.audio.bit_rate import BitRate, sounding_bit_rate
-from voxpost.audio.decoders import (
-    PROCESSED_COMMENT,
-    Decoder,
-    DecodingError,
-    SndfileDecoder,
-    UnknownFormatError,
-)
-from voxpost.audio.raw import RawDecoder, RawFormat
+from voxpost.audio.decoders import PROCESSED_COMMENT, Decoder, DecodingError, UnknownFormatError
 from voxpost.base.arrays import Floats
 from voxpost.base.errors import VoxpostError, VoxpostWarning
 from voxpost.base.outputs import STANDARD_INPUT
 from voxpost.base.timing import HOP_S, RATE
+
+if TYPE_CHECKING:
+    from voxpost.audio.raw import RawFormat
 
 MIN_RATE, MAX_RATE = 8000, 384000
 MAX_CHANNELS = 32
@@ -46,7 +42,7 @@ class AudioFile:
     `raw` is the format of one that has no header.
     """
 
-    def __init__(self, path: Path, raw: RawFormat | None = None) -> None:
+    def __init__(self, path: Path, raw: "RawFormat | None" = None) -> None:
         self.path, self._raw = path, raw
         with self._named_faults():
             self._decoder, self.is_pipe = _open(path, raw)
@@ -216,7 +212,7 @@ def _energies(block: Floats) -> Any:
     return np.ascontiguousarray(block.T).var(axis=1).astype(np.float64) * len(block)
 
 
-def _open(path: Path, raw: RawFormat | None) -> tuple[Decoder, bool]:
+def _open(path: Path, raw: "RawFormat | None") -> tuple[Decoder, bool]:
     standard = path == STANDARD_INPUT
     if standard and os.isatty(0):
         raise DecodingError(f"is the terminal; {PIPE_ADVICE}")
@@ -230,7 +226,7 @@ def _open(path: Path, raw: RawFormat | None) -> tuple[Decoder, bool]:
             raise DecodingError("is a folder")
         is_pipe = standard or not stat.S_ISREG(status.st_mode)
         if raw:
-            return RawDecoder(os.dup(descriptor), None if is_pipe else status.st_size, raw), is_pipe
+            return raw.decoder(os.dup(descriptor), None if is_pipe else status.st_size), is_pipe
         if is_pipe:
             return _pipe_decoder(descriptor), True
         return _file_decoder(descriptor, status.st_size), False
@@ -238,9 +234,15 @@ def _open(path: Path, raw: RawFormat | None) -> tuple[Decoder, bool]:
         os.close(descriptor)
 
 
+def _sndfile_decoder(descriptor: int, size_bytes: int | None) -> Decoder:
+    from voxpost.audio.sndfile import SndfileDecoder
+
+    return SndfileDecoder(os.dup(descriptor), size_bytes)
+
+
 def _pipe_decoder(descriptor: int) -> Decoder:
     try:
-        return SndfileDecoder(os.dup(descriptor), None)
+        return _sndfile_decoder(descriptor, None)
     except UnknownFormatError as error:
         fault = f"is not a WAV stream ({error}); give the file's name, or {PIPE_ADVICE}"
         raise DecodingError(fault) from error
@@ -250,7 +252,7 @@ def _file_decoder(descriptor: int, size_bytes: int) -> Decoder:
     if not size_bytes:
         raise DecodingError("is empty")
     try:
-        return SndfileDecoder(os.dup(descriptor), size_bytes)
+        return _sndfile_decoder(descriptor, size_bytes)
     except UnknownFormatError as error:
         fault = f"cannot be read as audio ({error})"
     from voxpost.audio.containers import ContainerDecoder

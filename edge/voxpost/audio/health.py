@@ -1,7 +1,5 @@
 """Which microphones are dead, clipping, or delivering noise in place of the room."""
 
-import statistics
-
 import numpy as np
 
 from voxpost.audio.clipping import is_full_scale
@@ -81,7 +79,7 @@ class ChannelHealth:
             c for c in live if self._responsive_until[c] > self._hops and self.faults[c] != NOISY
         ]
         trusted = responsive if 2 * len(responsive) >= len(live) else live
-        return statistics.median_low(self.powers[channel] for channel in trusted)
+        return sorted(self.powers[channel] for channel in trusted)[(len(trusted) - 1) // 2]
 
     def _compare(self, hop: Floats, room_power: float) -> None:
         if max(self.powers) > AUDIBLE_POWER:

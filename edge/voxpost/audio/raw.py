@@ -56,6 +56,9 @@ class RawFormat:
         )[0]  # fmt: skip
         return samples
 
+    def decoder(self, descriptor: int, size_bytes: int | None) -> "RawDecoder":
+        return RawDecoder(descriptor, size_bytes, self)
+
     def wav_header(self, comment: str) -> bytes:
         """For a stream of unknown length, which libsndfile will not write to a pipe."""
         kind = WAVE_FLOAT if self.coding.subtype == "FLOAT" else WAVE_INTEGER

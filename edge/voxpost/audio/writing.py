@@ -8,7 +8,8 @@ from typing import Any
 
 import soundfile
 
-from voxpost.audio.decoders import PROCESSED_COMMENT, why
+from voxpost.audio.decoders import PROCESSED_COMMENT
+from voxpost.audio.sndfile import why
 from voxpost.base.errors import VoxpostError
 from voxpost.base.outputs import new_file
 from voxpost.base.timing import RATE

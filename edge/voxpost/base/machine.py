@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import sys
 import time
 import zlib
 from dataclasses import dataclass
@@ -63,6 +64,11 @@ def clock_is_set() -> bool:
 def disk_of(folder: Path) -> Disk:
     stats = os.statvfs(folder)
     return Disk(stats.f_bavail * stats.f_frsize, bool(stats.f_flag & os.ST_RDONLY))
+
+
+def hash_without_openssl() -> None:
+    """Before hashlib loads. It then uses Python's own hashes, slower but 5 MiB smaller."""
+    sys.modules.setdefault("_hashlib", None)  # type: ignore[arg-type]
 
 
 def share_one_heap() -> None:

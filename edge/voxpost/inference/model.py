@@ -36,6 +36,7 @@ class Model:
         self.path = path
         content = content or _read(path)
         self.header, self._flatbuffer, self._attachments = _unpack(content, path)
+        self.part_names = [name for name in self._attachments if name.endswith(".tflite")]
         self.kind: str = self.header["kind"]
         self.metadata: dict[str, Any] = self.header["metadata"]
         self.id = f"{path.stem}:{hashlib.sha256(content).hexdigest()[:12]}"
@@ -47,15 +48,24 @@ class Model:
             raise VoxpostError(f"{self.path}: the model does not carry its {name}")
         return self._attachments[name]
 
-    @property
-    def part_names(self) -> list[str]:
-        return [name for name in self._attachments if name.endswith(".tflite")]
-
     def take_part(self, name: str) -> "Model":
         """This model no longer holds it afterwards, so that its weights are in memory once."""
+        if name in self.part_names and name not in self._attachments:
+            self._read_again()
         part = Model(self.path, content=self.attachment(name))
         del self._attachments[name]
         return part
+
+    def drop_parts(self) -> None:
+        """Free their memory. `take_part` reads them from the file again."""
+        for name in self.part_names:
+            self._attachments.pop(name, None)
+
+    def _read_again(self) -> None:
+        again = Model(self.path)
+        if again.id != self.id:
+            raise VoxpostError(f"{self.path}: has changed since it was loaded; restart Voxpost")
+        self._attachments = again._attachments
 
     def __call__(self, *inputs: Floats) -> list[Floats]:
         return self.network(*inputs)

@@ -207,6 +207,7 @@ class StoreWorker:
                 quota.make_room(archive)
         if not self.sessions.active:
             self.store.allow_daily_check()
+            self.screener.classifier.release_memory()
         self.store.check()
         machine.return_freed_memory()
         if self.store.state == "ok" and not self._recovered:

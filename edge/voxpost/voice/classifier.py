@@ -81,8 +81,7 @@ class Classifier:
         self.severity_margins: list[float] = described["severity_margins"]
         self.hears_speech = SPEECH_HEAD_NAME in model.part_names
         self.vowel_head = Head(model)
-        atoms = np.frombuffer(model.attachment(ATOMS_NAME), "<f2")
-        self._coder = SparseCoder(atoms.reshape(-1, features.FRAME_SAMPLES).astype(np.float32))
+        self._atoms = np.frombuffer(model.attachment(ATOMS_NAME), "<f2")
 
     def vowel_outputs(self, analysis: Analysis) -> dict[str, float]:
         return self.vowel_head(features.feature_vector(analysis, self._coder))
@@ -96,6 +95,16 @@ class Classifier:
             raise VoxpostError(
                 f"{self._model.path}: was trained on vowels, and cannot score speech"
             )
+
+    def release_memory(self) -> None:
+        """Let go of what only scoring needs. The next take loads it again."""
+        self._model.drop_parts()
+        for name in ("_coder", "_speech_networks"):
+            vars(self).pop(name, None)
+
+    @cached_property
+    def _coder(self) -> SparseCoder:
+        return SparseCoder(self._atoms.reshape(-1, features.FRAME_SAMPLES).astype(np.float32))
 
     @cached_property
     def _speech_networks(self) -> tuple[Model, Head]:

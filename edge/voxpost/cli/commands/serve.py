@@ -12,9 +12,8 @@ import logging
 import os
 from pathlib import Path
 
+from voxpost.base.machine import hash_without_openssl
 from voxpost.cli.options import add_card_options
-from voxpost.service.daemon import serve
-from voxpost.settings.setup import load_setup
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +22,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    hash_without_openssl()
+    from voxpost.service.daemon import serve
+    from voxpost.settings.setup import load_setup
+
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     os.umask(0o007)
     serve(lambda: load_setup(args.settings, args.board, args.array, args.device))
