@@ -15,6 +15,7 @@ LASSO_CHUNK = 4096
 
 
 def lasso_usage(atoms: Floats, frames: Floats, penalty: float) -> Usage:
+    """By our own kernel: scikit-learn's LASSO is too slow for the papers' hundred rounds."""
     chunks = np.array_split(frames, len(frames) // LASSO_CHUNK + 1)
     return sparse.vstack([sparse.csr_array(lasso(atoms, chunk, penalty)) for chunk in chunks]).T
 

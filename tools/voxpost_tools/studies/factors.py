@@ -75,7 +75,7 @@ def study(data: Path, scale: str) -> Findings:
     tables = [
         _table(faces, "faces", "PSNR dB / SSIM", "{:.1f} / {:.3f}"),
         _table(speech, "speech", "SNR dB", "{:.1f}"),
-        claims_table((claim, _verdict(faces[name])) for name, claim in CLAIMS.items()),
+        claims_table((claim, _best_and_range(faces[name])) for name, claim in CLAIMS.items()),
     ]
     return Findings(tables, _figure(faces, speech))
 
@@ -145,7 +145,7 @@ def _table(sweep: Sweep, subject: str, measure: str, style: str) -> str:
     return markdown_table([subject, f"value: {measure}"], rows)
 
 
-def _verdict(curve: Mapping[float, Sequence[float]]) -> str:
+def _best_and_range(curve: Mapping[float, Sequence[float]]) -> str:
     psnrs = {value: scores[0] for value, scores in curve.items()}
     best = max(psnrs, key=psnrs.__getitem__)
     return f"best at {best}; PSNR spans {psnrs[best] - min(psnrs.values()):.2f} dB"

@@ -68,10 +68,12 @@ def study(data: Path, scale: str) -> Findings:
 
 
 def _costs(kind: str, signals: list[Floats], plan: Plan) -> Floats:
-    return np.asarray(np.mean(parallel_map(partial(_race, FAST_METHODS[kind], plan), signals), 0))
+    return np.asarray(
+        np.mean(parallel_map(partial(_time_and_error, FAST_METHODS[kind], plan), signals), 0)
+    )
 
 
-def _race(fast_method: str, plan: Plan, frames: Floats) -> list[tuple[float, float]]:
+def _time_and_error(fast_method: str, plan: Plan, frames: Floats) -> list[tuple[float, float]]:
     """(seconds, RMSE) of K-SVD, then of the fast method."""
     results = []
     for method in ("ksvd", fast_method):

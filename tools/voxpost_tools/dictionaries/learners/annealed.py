@@ -12,11 +12,12 @@ from voxpost.base.arrays import Floats
 from voxpost.sparse.dictionary import unit_rows
 from voxpost_tools.dictionaries.codes import code, descent, energies
 from voxpost_tools.dictionaries.fixed import structured
-from voxpost_tools.dictionaries.learners.base import Learner, Random, State
+from voxpost_tools.dictionaries.learners.base import Learner, State
+from voxpost_tools.simulation.draws import Random
 
 BATCH = 2048
-RATE = 1.5
-STEADY_SHARE = 1 / 3  # of the rounds, before the rate starts to fall to zero
+STEP_SIZE = 1.5
+STEADY_SHARE = 1 / 3  # of the rounds, before the step starts to fall to zero
 CURVATURE_STEP = 0.1
 LEAST_ERROR = 1e-4  # a frame coded beyond 40 dB earns no more weight
 BAND_BINS, BAND_POWER = 9, 0.25
@@ -34,8 +35,8 @@ class Annealed(Learner):
         usual = state.get("curvatures", curvatures)
         usual = usual + CURVATURE_STEP * (curvatures - usual)
         steps = slopes / (np.maximum(usual, curvatures) + 1)[:, None]
-        rate = RATE * min(1, (1 - done / self.plan.rounds) / (1 - STEADY_SHARE))
-        return {"atoms": unit_rows(atoms + rate * _in_band(steps, atoms)), "curvatures": usual}
+        size = STEP_SIZE * min(1, (1 - done / self.plan.rounds) / (1 - STEADY_SHARE))
+        return {"atoms": unit_rows(atoms + size * _in_band(steps, atoms)), "curvatures": usual}
 
 
 def _in_band(steps: Floats, atoms: Floats) -> Floats:

@@ -9,9 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from voxpost.base.arrays import Array, Floats
 from voxpost.sparse.dictionary import unit_rows
 from voxpost_tools.dictionaries.codes import energies
+from voxpost_tools.simulation.draws import Random
 
 State = dict[str, Array]
-Random = np.random.Generator
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def sample_atoms(rng: Random, frames: Floats, count: int) -> Floats:
     return unit_rows(unit_rows(chosen) + rng.normal(0, 1e-3, chosen.shape))
 
 
-def renewed(atoms: Floats, uses: Array, frames: Floats, residuals: Floats) -> Floats:
+def replace_idle_atoms(atoms: Floats, uses: Array, frames: Floats, residuals: Floats) -> Floats:
     """Unit atoms, in which the worst-coded frames take the place of unused atoms and of twins."""
     atoms = unit_rows(atoms)
     twins = np.abs(np.tril(atoms @ atoms.T, -1)).max(axis=1) > 0.99

@@ -6,7 +6,8 @@ import numpy as np
 
 from voxpost.base.arrays import Floats
 from voxpost_tools.dictionaries.codes import Usage, code, usage
-from voxpost_tools.dictionaries.learners.base import Learner, Random, State, renewed
+from voxpost_tools.dictionaries.learners.base import Learner, State, replace_idle_atoms
+from voxpost_tools.simulation.draws import Random
 
 
 class Ksvd(Learner):
@@ -17,7 +18,7 @@ class Ksvd(Learner):
 def ksvd_round(atoms: Floats, frames: Floats, sparsity: int) -> Floats:
     codes, residuals = code(atoms, frames, sparsity)
     atoms, uses = sweep_atoms(atoms, usage(codes, len(atoms)), residuals)
-    return renewed(atoms, uses, frames, residuals)
+    return replace_idle_atoms(atoms, uses, frames, residuals)
 
 
 def sweep_atoms(

@@ -9,7 +9,8 @@ from voxpost.base.arrays import Floats
 from voxpost.sparse.coder import SparseCoder
 from voxpost.sparse.dictionary import unit_rows
 from voxpost_tools.dictionaries.codes import Usage, lasso_usage, usage
-from voxpost_tools.dictionaries.learners.base import Learner, Random, State
+from voxpost_tools.dictionaries.learners.base import Learner, State
+from voxpost_tools.simulation.draws import Random
 
 BATCH = 512
 BLOCK_ATOMS = 64

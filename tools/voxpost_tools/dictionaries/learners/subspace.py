@@ -8,8 +8,9 @@ from sklearn.cluster import KMeans
 
 from voxpost.base.arrays import Floats
 from voxpost.sparse.dictionary import unit_rows
-from voxpost_tools.dictionaries.learners.base import Learner, Random, State
+from voxpost_tools.dictionaries.learners.base import Learner, State
 from voxpost_tools.dictionaries.learners.ksvd import ksvd_round
+from voxpost_tools.simulation.draws import Random
 
 GROUPS = 4
 ENVELOPE_BANDS = 16

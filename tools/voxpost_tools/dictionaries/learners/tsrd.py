@@ -2,7 +2,8 @@
 
 1. Split the frames into modes by EMD. 2. Cluster the modes by coherence. 3. For half the rounds,
 learn a base dictionary on the modes, by LASSO and SVD. 4. For the rest, refine on the frames,
-keeping each atom a sum of a few base atoms.
+keeping each atom a sum of a few base atoms. Coherence, whose formula our copy of the paper lacks,
+is taken to be the absolute normalised inner product.
 """
 
 from functools import cached_property
@@ -14,8 +15,14 @@ from voxpost.sparse.coder import SparseCoder
 from voxpost.sparse.dictionary import unit_rows
 from voxpost_tools.dictionaries import emd
 from voxpost_tools.dictionaries.codes import code, energies, lasso_usage, usage
-from voxpost_tools.dictionaries.learners.base import Learner, Random, State, renewed, sample_atoms
+from voxpost_tools.dictionaries.learners.base import (
+    Learner,
+    State,
+    replace_idle_atoms,
+    sample_atoms,
+)
 from voxpost_tools.dictionaries.learners.ksvd import sweep_atoms
+from voxpost_tools.simulation.draws import Random
 
 MODES_PER_FRAME = 4  # about; only so many frames are split as give one mode for each frame
 ATOM_SPARSITY = 16  # the paper gives none
@@ -46,7 +53,7 @@ class Tsrd(Learner):
     def _learn_base(self, atoms: Floats) -> Floats:
         used = lasso_usage(atoms, self.modes, self.plan.penalty)
         residuals = self.modes - used.T @ atoms
-        return renewed(*sweep_atoms(atoms, used, residuals), self.modes, residuals)
+        return replace_idle_atoms(*sweep_atoms(atoms, used, residuals), self.modes, residuals)
 
     def _refine(self, atoms: Floats, base: SparseCoder) -> Floats:
         def on_base(atom: Floats) -> Floats:

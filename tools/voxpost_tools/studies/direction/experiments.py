@@ -38,7 +38,7 @@ SCALES = {
 }
 
 
-class Key(NamedTuple):
+class Trial(NamedTuple):
     method: str
     rho: float = RHO
     sectors: int = SECTORS
@@ -46,7 +46,7 @@ class Key(NamedTuple):
 
 
 #: Each method's signed errors in degrees, as (SNRs, samples).
-Errors = dict[Key, Floats]
+Errors = dict[Trial, Floats]
 
 
 class Samples(NamedTuple):
@@ -59,46 +59,46 @@ def measure_errors(data: Path, scale: Scale) -> Errors:
     errors: Errors = {}
     training_count = round(TRAINING_SHARE * scale.samples)
     for rho in RHOS:
-        paper = room.paper_room(rho, scale.step_deg, scale.image_order)
+        responses = room.paper_room(rho, scale.step_deg, scale.image_order)
         alphas = ALPHAS if rho == RHO else (ALPHA,)
-        train = _samples(data, paper, training_count, alphas, test=False)
-        test = _samples(data, paper, scale.samples - training_count, alphas, test=True)
-        for key in _keys(rho):
-            print(key, file=sys.stderr)
-            found_deg = _predict(key, train, test, scale)
-            errors[key] = (found_deg - test.angles_deg).reshape(-1, len(SNRS_DB)).T
+        train = _samples(data, responses, training_count, alphas, test=False)
+        test = _samples(data, responses, scale.samples - training_count, alphas, test=True)
+        for trial in _trials(rho):
+            print(trial, file=sys.stderr)
+            found_deg = _predict(trial, train, test, scale)
+            errors[trial] = (found_deg - test.angles_deg).reshape(-1, len(SNRS_DB)).T
     return errors
 
 
-def _keys(rho: float) -> list[Key]:
-    keys = [Key(method, rho) for method in METHODS]
+def _trials(rho: float) -> list[Trial]:
+    trials = [Trial(method, rho) for method in METHODS]
     if rho == RHO:
-        keys += [Key("ResNet", sectors=count) for count in SECTOR_COUNTS]
-        keys += [Key(method, alpha=a) for method in METHODS[1:] for a in ALPHAS]
-    return list(dict.fromkeys(keys))
+        trials += [Trial("ResNet", sectors=count) for count in SECTOR_COUNTS]
+        trials += [Trial(method, alpha=a) for method in METHODS[1:] for a in ALPHAS]
+    return list(dict.fromkeys(trials))
 
 
-def _predict(key: Key, train: Samples, test: Samples, scale: Scale) -> Floats:
-    known, unknown = (train.gcc[key.alpha], train.angles_deg), test.gcc[key.alpha]
-    if key.method == "MUSIC":
+def _predict(trial: Trial, train: Samples, test: Samples, scale: Scale) -> Floats:
+    known, unknown = (train.gcc[trial.alpha], train.angles_deg), test.gcc[trial.alpha]
+    if trial.method == "MUSIC":
         return test.music_deg
-    if key.method == "LS-TDOA":
+    if trial.method == "LS-TDOA":
         return np.array([baselines.least_squares_tdoa(gcc) for gcc in unknown])
     from voxpost_tools.studies.direction import networks  # the workers need no TensorFlow
 
-    if key.method == "MLP":
+    if trial.method == "MLP":
         return networks.train_mlp(*known, scale.epochs)(unknown)
     size = scale.width, scale.units, scale.epochs
-    return networks.train_sector_resnets(*known, key.sectors, *size)(unknown)
+    return networks.train_sector_resnets(*known, trial.sectors, *size)(unknown)
 
 
 def _samples(
-    data: Path, paper: dict[float, Floats], count: int, alphas: tuple[float, ...], *, test: bool
+    data: Path, responses: dict[float, Floats], count: int, alphas: tuple[float, ...], *, test: bool
 ) -> Samples:
     """Test samples have the held-out speakers. The SNRs take turns."""
     rng, sources = np.random.default_rng(int(test)), Sources(data, held_out=test)
-    angles_deg = rng.choice(np.fromiter(paper, float), count - count % len(SNRS_DB))
-    tasks = list(zip(rng.spawn(count), [paper[at] for at in angles_deg], cycle(SNRS_DB)))
+    angles_deg = rng.choice(np.fromiter(responses, float), count - count % len(SNRS_DB))
+    tasks = list(zip(rng.spawn(count), [responses[at] for at in angles_deg], cycle(SNRS_DB)))
     features, music_deg = zip(*parallel_map(partial(_sample, sources, alphas), tasks), strict=True)
     gcc = dict(zip(alphas, np.array(features, np.float32).swapaxes(0, 1), strict=True))
     return Samples(angles_deg, gcc, np.array(music_deg))

@@ -10,7 +10,7 @@ from voxpost.base.arrays import Floats
 from voxpost_tools.figures import panels
 from voxpost_tools.studies import Findings
 from voxpost_tools.studies.direction import experiments as grid
-from voxpost_tools.studies.direction.experiments import METHODS, SNRS_DB, Errors, Key, Scale
+from voxpost_tools.studies.direction.experiments import METHODS, SNRS_DB, Errors, Scale, Trial
 from voxpost_tools.tables import grid_table, markdown_table
 
 #: The imperfection sweep pools these SNRs, so that noise does not hide it.
@@ -28,11 +28,13 @@ def study(data: Path, scale: str) -> Findings:
 
 def sweeps(errors: Errors) -> list[Sweep]:
     """Each factor's name, its values, and each method's errors at each value."""
-    by_rho = {m: [errors[Key(m, rho)][HIGH_SNRS] for rho in grid.RHOS] for m in METHODS}
-    by_sectors = {"ResNet": [errors[Key("ResNet", sectors=count)] for count in grid.SECTOR_COUNTS]}
-    by_alpha = {m: [errors[Key(m, alpha=alpha)] for alpha in grid.ALPHAS] for m in METHODS[1:]}
+    by_rho = {m: [errors[Trial(m, rho)][HIGH_SNRS] for rho in grid.RHOS] for m in METHODS}
+    by_sectors = {
+        "ResNet": [errors[Trial("ResNet", sectors=count)] for count in grid.SECTOR_COUNTS]
+    }
+    by_alpha = {m: [errors[Trial(m, alpha=alpha)] for alpha in grid.ALPHAS] for m in METHODS[1:]}
     return [
-        ("SNR, dB", SNRS_DB, {m: list(errors[Key(m)]) for m in METHODS}),
+        ("SNR, dB", SNRS_DB, {m: list(errors[Trial(m)]) for m in METHODS}),
         ("rho", grid.RHOS, by_rho),
         ("sectors", grid.SECTOR_COUNTS, by_sectors),
         ("alpha", grid.ALPHAS, by_alpha),
@@ -71,7 +73,7 @@ def _claims(errors: Errors) -> list[tuple[str, str, bool]]:
     )
     count, weighting, music = sectors["ResNet"], alpha["ResNet"], rho["MUSIC"]
     rival = min(rho[method][0] for method in METHODS[1:])
-    pooled = {method: _rmse(errors[Key(method)]) for method in METHODS}
+    pooled = {method: _rmse(errors[Trial(method)]) for method in METHODS}
     return [
         _less("Sectors help: 6 against 1", count[6], count[1]),
         _no_more("No gain past 6 sectors: 6 against 10", count[6], count[10]),

@@ -17,7 +17,7 @@ MICROPHONES, SPACING_M = 8, 0.2
 #: The paper gives no place for the array, no distance for the talker and no range of angles.
 CENTRE_M, DISTANCE_M, FIRST_DEG, LAST_DEG = np.array([2.75, 0.6, 1.0]), 2.0, 30.0, 150.0
 POSITIONS_M = CENTRE_M + np.outer(np.arange(MICROPHONES) - (MICROPHONES - 1) / 2, [SPACING_M, 0, 0])
-#: Microphone 0 is exact; of the others, the first half err one way and the second half the other.
+#: A reconstruction. Microphone 0 is exact, the next four err one way, and the rest the other.
 ERROR_SIGNS = np.array([0, 1, 1, 1, 1, -1, -1, -1])
 GAIN_ERROR, PHASE_ERROR_DEG, POSITION_ERROR = 0.2, -30.0, -0.2
 
@@ -76,6 +76,6 @@ def gcc_phat(clip: Floats) -> Floats:
 
 
 def weighted_sum(frames: Floats, alpha: float) -> Floats:
-    """Each frame counts by the sum of its |values| ^ alpha. An alpha of 0 gives the mean."""
+    """Reconstructed: a frame counts by the sum of its |values| ^ alpha, so 0 gives the mean."""
     weights = np.sum(np.abs(frames) ** alpha, axis=(1, 2))
     return np.tensordot(weights / weights.sum(), frames, 1)

@@ -38,11 +38,11 @@ BASELINES = {
 }
 HEADER = ("features", "classifier", "test", "accuracy", "sensitivity", "specificity", "MCC", "ms")
 
-Learner = Callable[[Floats, Flags, Floats], Flags]
+Predictor = Callable[[Floats, Flags, Floats], Flags]
 
 #: Each classifier and its folds; 0 is one for each speaker, which the slower ones cannot afford.
-USUAL_TRIAL: tuple[Learner, int] = (learners.svm, 10)
-TRIALS: dict[str, list[tuple[Learner, int]]] = {
+USUAL_TRIAL: tuple[Predictor, int] = (learners.svm, 10)
+TRIALS: dict[str, list[tuple[Predictor, int]]] = {
     "GSTS": [(learners.svm, 0), (learners.bayesian_network, 0), (learners.forest, 10), USUAL_TRIAL],
     "mel spectrogram": [(learners.cnn, 3)],
 }
@@ -90,7 +90,7 @@ def _logs(measures: Floats) -> Floats:
     return np.asarray(np.log(spread + 1e-7).reshape(len(measures), -1))
 
 
-def _cross_predict(learner: Learner, rows: Floats, labels: Flags, folds: int) -> Flags:
+def _cross_predict(learner: Predictor, rows: Floats, labels: Flags, folds: int) -> Flags:
     splitter = StratifiedKFold(folds, shuffle=True, random_state=0) if folds else LeaveOneOut()
     predicted = np.empty_like(labels)
     for train, test in splitter.split(rows, labels):
