@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from voxpost.sparse.dictionary import speech_dictionary
     from voxpost.voice.gsts import gsts
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["SparseCoder", "VoxpostError", "gsts", "speech_dictionary"]
 
 # Loaded on first use, so that a command that needs no numpy does not pay for it.
