@@ -68,9 +68,8 @@ def study(data: Path, scale: str) -> Findings:
 
 
 def _costs(kind: str, signals: list[Floats], plan: Plan) -> Floats:
-    return np.asarray(
-        np.mean(parallel_map(partial(_time_and_error, FAST_METHODS[kind], plan), signals), 0)
-    )
+    measure = partial(_time_and_error, FAST_METHODS[kind], plan)
+    return np.asarray(np.mean(parallel_map(measure, signals), 0))
 
 
 def _time_and_error(fast_method: str, plan: Plan, frames: Floats) -> list[tuple[float, float]]:
