@@ -5,6 +5,7 @@ from tests.support.rates import resample
 from tests.voice import sounds
 from voxpost.audio.clipping import clipped_share
 from voxpost.base.timing import RATE
+from voxpost_tools.simulation.codecs import through_phone_codec
 
 
 def clipped(samples, share):
@@ -36,6 +37,12 @@ def test_a_click_above_the_flat_tops_does_not_hide_them():
 def test_heavy_clipping_shows_after_resampling():
     wide = clipped(resample(sounds.vowel(), RATE, 48000), 0.4)
     assert clipped_share(0.2 * resample(wide, 48000, RATE)) == pytest.approx(0.4, abs=0.15)
+
+
+@pytest.mark.parametrize("share", [0, 0.05, 0.2])
+def test_clipping_below_full_scale_shows_through_a_codec(share):
+    memo = through_phone_codec(0.5 * clipped(sounds.vowel(), share), "aac", 64)
+    assert (clipped_share(memo) > 0.01) == (share > 0)
 
 
 @pytest.mark.parametrize("samples", [np.zeros(0), np.zeros(9), np.full(9, 0.5)])
