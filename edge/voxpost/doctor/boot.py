@@ -57,7 +57,7 @@ def check_driver(board: Board) -> Check:
         return failed("driver", "unsupported_pi", detail, "Use a Pi 3 or 4, or a USB array.")
     if not module:
         return passed("driver", "part of the kernel")
-    if kernel in (built := _kernels_with(module)):
+    if kernel in (built := drivers.kernels_with(Target(system_root()), module)):
         return _check_package(board) or passed("driver", f"{module} is installed")
     advice = drivers.driver_advice(board, kernel)
     if built:
@@ -118,11 +118,6 @@ def _needed_lines(board: Board) -> list[str]:
     return [line for line in text.splitlines() if line and not line.startswith("#")]
 
 
-def _kernels_with(module: str) -> list[str]:
-    indexes = sorted(system_root().glob("lib/modules/*/modules.dep"))
-    return [index.parent.name for index in indexes if f"/{module}.ko" in read_system_file(index)]
-
-
 def _check_next_kernel(board: Board, running: str) -> Check | None:
     """An upgrade removes the card only at the next boot, when nobody may be there."""
     if not (module := board.setup.module) or not running:
@@ -131,7 +126,7 @@ def _check_next_kernel(board: Board, running: str) -> Check | None:
     installed = [path.parent.name for path in system_root().glob("lib/modules/*/modules.dep")]
     kernels = [name for name in installed if name.rpartition("-")[2] == flavour]
     newest = max(kernels, key=lambda name: [*map(int, re.findall(r"\d+", name))], default=running)
-    if newest == running or newest in _kernels_with(module):
+    if newest == running or newest in drivers.kernels_with(Target(system_root()), module):
         return None
     detail = f"kernel {newest} starts at the next boot, and {module} is not built for it"
     return warned("driver", "kernel_upgraded", detail, drivers.driver_advice(board, newest))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from voxpost.base.machine import system_root
+from voxpost.doctor.boot import REINSTALL
 from voxpost.doctor.checks import Check, passed, warned
 from voxpost.install import drivers
 from voxpost.install.target import Target
@@ -23,6 +24,6 @@ def check_panel(setup: Setup, status: Message | None) -> Iterator[Check]:
         yield warned("panel", "no_lgpio", detail, drivers.LGPIO_FIX)
     elif faults:
         detail = "; ".join(f"{PARTS[part]}: {fault}" for part, fault in faults.items())
-        yield warned("panel", "panel", detail, "Run `sudo voxpost install`, then reboot.")
+        yield warned("panel", "panel", detail, REINSTALL)
     elif working := [PARTS[part] for part, state in states.items() if state == "on"]:
         yield passed("panel", f"the service has {' and '.join(working)}")

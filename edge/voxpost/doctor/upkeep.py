@@ -1,4 +1,4 @@
-"""The checks of what keeps a device going: models, service, store, disk, power and time."""
+"""The checks of what keeps a device going: models, service, store, disk and time."""
 
 import os
 import shutil

@@ -24,7 +24,7 @@ def driver_notes(target: Target, board: Board) -> Iterator[str]:
         return
     if any(name in model for name in setup.unsupported_models):
         yield f"The {board.title} has no driver for the {model}: use a Pi 3 or 4, or a USB array."
-    elif setup.module and not _has_module(target, setup.module):
+    elif setup.module and not _has_module(target, setup.module, kernel):
         absent = (
             f"Voxpost cannot install the driver {setup.module}, which is not part of the kernel"
         )
@@ -65,11 +65,16 @@ def driver_advice(board: Board, kernel: str) -> str:
     return advice
 
 
+def kernels_with(target: Target, module: str) -> list[str]:
+    indexes = sorted(target.root.glob("lib/modules/*/modules.dep"))
+    return [index.parent.name for index in indexes if f"/{module}.ko" in index.read_text()]
+
+
 def _series(kernel: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", kernel)[:2]]
 
 
-def _has_module(target: Target, module: str) -> bool:
-    kernel = target.read("proc/sys/kernel/osrelease") or "*"
-    indexes = (target / "/lib/modules").glob(f"{kernel}/modules.dep")
-    return any(f"/{module}.ko" in index.read_text() for index in indexes)
+def _has_module(target: Target, module: str, kernel: str) -> bool:
+    """An image that is not running has no `kernel`, and any of its kernels will do."""
+    built = kernels_with(target, module)
+    return kernel in built if kernel else bool(built)
