@@ -28,6 +28,8 @@ from voxpost.pipeline.events import StreamAudio, TracksSnapshot
 pytestmark = pytest.mark.native
 
 RAW = ("--raw", "s16le", "--rate", RATE, "--channels")
+#: Just short of a whole hop, when the most is held back.
+FIRST_SAMPLES = 11 * HOP_SAMPLES - 1
 
 
 @pytest.fixture
@@ -135,6 +137,13 @@ def test_the_beam_comes_out_of_a_pipe_as_it_goes_in(run, recording, tmp_path):
     assert b"screening" in complaints
 
 
+def test_so_do_the_separated_streams(recording):
+    command = ("run", "--input", "-", *RAW, 4, "--board", BOARD, "--separated", "-")
+    streamed, complaints = piped_as_it_goes(command, bare(recording), late_s=0.5, channels=4)
+    assert streamed.shape == (len(bare(recording)), 4)
+    assert b"screening" not in complaints
+
+
 def test_so_does_denoised_speech(recording, tmp_path):
     soundfile.write(noisy := tmp_path / "noisy.wav", bare(recording)[:, 0], RATE)
     assert main(["denoise", str(noisy), str(tmp_path / "clean.wav")]) == 0
@@ -143,18 +152,19 @@ def test_so_does_denoised_speech(recording, tmp_path):
     assert complaints == b""
 
 
-def piped_as_it_goes(arguments, samples, late_s):
-    """The first second must come out, less `late_s`, before any more goes in."""
+def piped_as_it_goes(arguments, samples, late_s, channels=1):
+    """The first part must come out, less `late_s`, before any more goes in."""
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with (
         ThreadPoolExecutor() as pool,
         running([*VOXPOST, *map(str, arguments)], bufsize=0, **pipes) as process,
     ):
-        process.stdin.write(samples[:RATE].tobytes())
+        writing = pool.submit(process.stdin.write, samples[:FIRST_SAMPLES].tobytes())
         early = b""
-        while len(early) < 2 * RATE * (1 - late_s):
+        while len(early) < 2 * channels * (FIRST_SAMPLES - late_s * RATE):
             early += pool.submit(process.stdout.read, RATE).result(60) or pytest.fail("it ended")
-        rest, complaints = process.communicate(samples[RATE:].tobytes(), 60)
+        writing.result(60)
+        rest, complaints = process.communicate(samples[FIRST_SAMPLES:].tobytes(), 60)
     assert process.returncode == 0
     return soundfile.read(io.BytesIO(early + rest))[0], complaints
 
@@ -193,7 +203,6 @@ def test_an_excluded_talker_is_muted_in_the_beam(run, tmp_path):
 
 def test_a_meeting_gets_no_verdict_and_may_be_logged(run, capfd, monkeypatch):
     journal = os.fstat(1)
-    monkeypatch.setattr("sys.stdout", os.fdopen(1, "w", closefd=False))
     monkeypatch.setenv("JOURNAL_STREAM", f"{journal.st_dev}:{journal.st_ino}")
     assert run("--no-screening") == 0
     assert {line.split()[2] for line in capfd.readouterr().out.splitlines()} == {

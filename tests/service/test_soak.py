@@ -5,6 +5,7 @@ VOXPOST_SOAK=full pytest -s tests/service/test_soak.py
 
 import os
 import random
+import re
 import signal
 import threading
 import time
@@ -14,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.support.commands import records, voxpost
 from tests.support.microphone import wait_until
 from tests.support.service import ANY_CLOCK, UNATTENDED, next_event, rows, wait_for_audio
 from tests.support.sounds import held_vowel, quiet, talk
@@ -27,6 +29,7 @@ FULL = os.environ.get("VOXPOST_SOAK") == "full"
 UNPLUGS, KILLS = (50, 200) if FULL else (2, 4)
 WARM_UP_S, REPLAY_S = (3600, 24 * 3600) if FULL else (180, 600)
 IDLE_S = 3600 if FULL else 6
+MOST_REST_MIB = 60
 
 
 def descriptors(service):
@@ -138,13 +141,17 @@ def test_an_idle_service_writes_nothing_and_no_thread_spins(
     before = counters()
     time.sleep(IDLE_S)  # the period that is measured; polling would add to the counters
     to_disk, written, cpu_s = counters() - before
-    threads = service.figure("status", "Threads")
+    threads, rest_mib = service.figure("status", "Threads"), resident_mib(service)
     print(
         f"{IDLE_S} s idle: {max(to_disk, written):.0f} bytes written, {cpu_s / IDLE_S:.2%} of a "
-        f"core, {threads} threads, {resident_mib(service):.1f} MiB resident"
+        f"core, {threads} threads, {rest_mib:.1f} MiB resident"
     )
     assert max(to_disk, written) < 2**20 * IDLE_S / 3600
     assert cpu_s < 0.1 * IDLE_S
+    assert rest_mib < MOST_REST_MIB
+    assert not re.search(
+        "libcrypto|libsndfile", Path(f"/proc/{service.process.pid}/maps").read_text()
+    )
     assert threads <= 5  # the pipeline, capture, the store, the socket and the panel
 
 
@@ -168,3 +175,19 @@ def test_the_memory_that_a_vowel_takes_is_given_back(
         print(f"{board}, {seconds} s vowel: peak {peak_mib:.1f} MiB, then {after_mib:.1f}")
         assert after_mib < 80
         assert peak_mib < 100
+
+
+@pytest.mark.skipif(not FULL, reason="takes a minute of real time")
+def test_so_is_the_memory_that_a_session_takes(fake_microphone, start_service, corpus):
+    from voxpost_tools.bench.scenes import talking_with_vowels
+
+    microphone = fake_microphone(speed=4, patient=True)
+    service = start_service(ANY_CLOCK)
+    microphone.play(talking_with_vowels(corpus, "respeaker-4mic", 200, every_s=45))
+    result = records(voxpost("session", "--subject", "a", "--age", 40, "--no-wait", "--json"))[-1]
+    assert result["takes"][-1]["task"] == "speech"
+    wait_for_audio(service.client, 4 * (HOUSEKEEPING_S + 1))
+    after_mib, peak_mib = resident_mib(service), service.figure("status", "VmHWM") / 1024
+    private_mib = service.figure("status", "RssAnon") / 1024
+    print(f"a session: peak {peak_mib:.1f} MiB, then {after_mib:.1f}, {private_mib:.1f} private")
+    assert after_mib < peak_mib - 10
