@@ -35,6 +35,8 @@ def print_error(message: str) -> None:
 
 def printable(text: str) -> str:
     """Escape control characters and undecodable bytes, which a file's name may hold."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 

@@ -1,17 +1,15 @@
 """Tables as CSV and JSON Lines."""
 
-import csv
-import json
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from operator import itemgetter
 from pathlib import Path
 from typing import TextIO
 
 from voxpost.base.errors import VoxpostError
 from voxpost.base.outputs import check_target, new_file
+from voxpost.base.tables import Batch, batches_of, csv_lines, json_lines, map_distinct, row_count
 from voxpost.settings.paths import database_path
 from voxpost.store.queries import Record
 
@@ -58,24 +56,31 @@ def private_file(path: Path, *, overwrite: bool, encoding: str = "utf-8") -> Ite
 def export_csv(
     rows: Iterable[Record], columns: Sequence[str], path: Path, *, overwrite: bool = False
 ) -> int:
+    """Returns the number of rows."""
+    return write_csv(batches_of(rows, columns), columns, path, overwrite=overwrite)
+
+
+def write_csv(
+    batches: Iterable[Batch], columns: Sequence[str], path: Path, *, overwrite: bool
+) -> int:
     """Returns the number of rows. Without the byte-order mark, Excel garbles UTF-8."""
     count, typed = 0, [field for field in TYPED_FIELDS if field in columns]
     with private_file(path, overwrite=overwrite, encoding="utf-8-sig") as file:
-        writer, cells = csv.writer(file), itemgetter(*columns)
-        writer.writerow(columns)
-        for row in rows:
-            writer.writerow(cells(row | {field: spreadsheet_text(row[field]) for field in typed}))
-            count += 1
+        file.writelines(csv_lines({name: [name] for name in columns}))
+        for batch in batches:
+            texts = {field: map_distinct(spreadsheet_text, batch[field]) for field in typed}
+            file.writelines(csv_lines(batch | texts))
+            count += row_count(batch)
     return count
 
 
-def export_json_lines(results: Iterable[Record], path: Path, *, overwrite: bool = False) -> int:
-    """Returns the number of results. Every text is exactly as it is stored."""
+def write_json_lines(batches: Iterable[Batch], path: Path, *, overwrite: bool) -> int:
+    """Returns the number of rows. Every text is exactly as it is stored."""
     count = 0
     with private_file(path, overwrite=overwrite) as file:
-        for result in results:
-            file.write(json.dumps(result) + "\n")
-            count += 1
+        for batch in batches:
+            file.writelines(json_lines(batch))
+            count += row_count(batch)
     return count
 
 
@@ -83,5 +88,6 @@ def spreadsheet_text(text: str | None) -> str | None:
     """With an apostrophe before whatever a spreadsheet would calculate or reformat."""
     if text is None:
         return None
-    text = FORMULA_AFTER_SEMICOLON.sub(";'", text)
+    if ";" in text:
+        text = FORMULA_AFTER_SEMICOLON.sub(";'", text)
     return f"'{text}" if NOT_TEXT.match(text) else text

@@ -1,13 +1,17 @@
 """Reading results from the store. This module loads no numpy, so that `status` starts quickly."""
 
+import functools
 import json
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
+from itertools import chain
 from typing import Any
 
 from voxpost.base.errors import VoxpostError
+from voxpost.base.tables import Batch, batches_of, rows_of
+from voxpost.store.fields import parse_measures, read_batches
 from voxpost.store.subjects import known_spelling
 from voxpost.voice.ages import YOUNGEST_YEARS, as_shown, is_child
 from voxpost.voice.protocol import VOWEL
@@ -40,13 +44,6 @@ BRIEF_FIELDS = (
     "id", "time", "clock_set", "started_by", "subject", "age_years", "verdict", "probability",
     "severity", "vowels", "device", "device_name",
 )  # fmt: skip
-COMPUTED = {
-    "device_number": "coalesce(device_number, id)",
-    "time": "CAST(recorded_at AS INTEGER)",
-    "sound_verdict": "coalesce(json_extract(screening, '$.sound[0]'), verdict)",
-    **{name: f"json_extract(screening, '$.{name}')" for name in ("cause", *FIGURES)},
-    **{f"{name}_model": f"json_extract(models, '$.{name}')" for name in ("voice", "direction")},
-}
 #: Of the event that brought a take.
 _EVENT_KEYS = ("event", "time_s", "start_s")
 
@@ -75,12 +72,21 @@ def find_results(
     fields: tuple[str, ...] = FIELDS,
 ) -> Iterator[Record]:
     """Oldest first, by running number: the clock may have been wrong."""
+    return chain.from_iterable(map(rows_of, find_batches(database, selection, last, fields)))
+
+
+def find_batches(
+    database: sqlite3.Connection,
+    selection: Selection,
+    last: int | None = None,
+    fields: tuple[str, ...] = FIELDS,
+) -> Iterator[Batch]:
+    """The same by column. `fields` must include `age_years`."""
     where, values = _where(database, selection)
     if last is not None:
         where = f"WHERE id IN (SELECT id FROM results {where} ORDER BY id DESC LIMIT ?)"
         values.append(last)
-    records = _records(database, fields, where, values)
-    return (as_shown(record, record["age_years"]) for record in records)
+    return map(_shown, read_batches(database, fields, where, values))
 
 
 def newest_result_id(database: sqlite3.Connection, selection: Selection) -> int | None:
@@ -109,9 +115,10 @@ def load_result(database: sqlite3.Connection, result_id: int) -> Record:
 
 def load_stored(database: sqlite3.Connection, result_id: int) -> Record:
     """The same with a child's scores too, for working a verdict out and for no reader."""
-    found = _records(database, (*FIELDS, "thresholds"), "WHERE id = ?", [result_id])
-    if not 0 < result_id <= MAX_ID or (result := next(found, None)) is None:
+    found = read_batches(database, (*FIELDS, "thresholds"), "WHERE id = ?", [result_id])
+    if not 0 < result_id <= MAX_ID or (batch := next(found, None)) is None:
         raise VoxpostError(f"there is no result {result_id}; `voxpost results` lists them")
+    (result,) = rows_of(batch)
     return result | {
         "thresholds": json.loads(result["thresholds"]),
         "takes": _takes(database, result_id),
@@ -138,9 +145,12 @@ def kept_takes(result: Record, task: str = VOWEL) -> list[Record]:
 
 
 def local_minute(result: Record) -> str:
+    return minute_of(result["time"], result["started_by"])
+
+
+def minute_of(iso_time: str, started_by: str) -> str:
     """A manifest gives only the day."""
-    width = 10 if result["started_by"] == "manifest" else 16
-    return str(result["time"][:width].replace("T", " "))
+    return iso_time[:10] if started_by == "manifest" else iso_time[:16].replace("T", " ")
 
 
 def _where(database: sqlite3.Connection, selection: Selection) -> tuple[str, list[Any]]:
@@ -160,17 +170,23 @@ def midnight_s(day: date) -> float:
     return datetime.combine(day, time()).timestamp()
 
 
-def _records(
-    database: sqlite3.Connection, fields: tuple[str, ...], where: str, values: list[Any]
-) -> Iterator[Record]:
-    columns = ", ".join(COMPUTED.get(field, field) for field in fields)
-    for row in database.execute(f"SELECT {columns} FROM results {where} ORDER BY id", values):
-        record = dict(zip(fields, row, strict=True))
-        record["time"] = datetime.fromtimestamp(record["time"], UTC).astimezone().isoformat()
-        record["clock_set"] = bool(record["clock_set"])
-        if "age_carried" in record:
-            record["age_carried"] = bool(record["age_carried"])
-        yield record
+def _shown(batch: Batch) -> Batch:
+    """`as_shown` for each row. An adult's stays as it is; with no age, only its reason changes."""
+    ages = batch["age_years"]
+    if any(map(is_child, set(ages))):
+        return next(batches_of(map(as_shown, rows_of(batch), ages), tuple(batch)))
+    if "reason" in batch and None in ages:
+        rows = zip(batch["reason"], batch["probability"], ages, strict=True)
+        batch["reason"] = [
+            _ageless_reason(reason, probability is not None) if age_years is None else reason
+            for reason, probability, age_years in rows
+        ]
+    return batch
+
+
+@functools.lru_cache(256)
+def _ageless_reason(reason: str | None, is_scored: bool) -> Any:
+    return as_shown({"reason": reason, "probability": is_scored or None}, None)["reason"]
 
 
 def _takes(database: sqlite3.Connection, result_id: int) -> list[Record]:
@@ -179,6 +195,6 @@ def _takes(database: sqlite3.Connection, result_id: int) -> list[Record]:
 
 
 def _take_record(row: sqlite3.Row) -> Record:
-    screening = {k: v for k, v in json.loads(row["screening"]).items() if k not in _EVENT_KEYS}
+    screening = {k: v for k, v in parse_measures(row["screening"]).items() if k not in _EVENT_KEYS}
     kept = {"task": row["task"], "discarded": bool(row["discarded"]), "audio": row["audio"]}
     return {"number": row["number"], **screening, **kept}

@@ -3,7 +3,6 @@
 Call each function with the store's folder locked.
 """
 
-import logging
 import os
 import time
 from collections.abc import Iterator
@@ -15,8 +14,6 @@ from voxpost.store import losses, migrations, tally
 from voxpost.store.connection import Connection, connect_to, file_uri, transaction
 from voxpost.store.salvage import salvage
 from voxpost.store.wal import PAGE_BYTES, log_path
-
-log = logging.getLogger(__name__)
 
 SET_ASIDE_PATTERN = "results.corrupt-*.db"
 SUCCESSOR_SUFFIX = ".successor"
@@ -39,7 +36,11 @@ def repair(path: Path, cause: str) -> None:
         with transaction(database):
             losses.record(database, loss._replace(set_aside=aside.name if kept else None))
     finish_repair(path)
-    log.info("the database %s, and was rebuilt. %s", cause, losses.cost(loss))
+    import logging  # slow to load, and every command that reads the store loads this file
+
+    logging.getLogger(__name__).info(
+        "the database %s, and was rebuilt. %s", cause, losses.cost(loss)
+    )
 
 
 def finish_repair(path: Path) -> None:

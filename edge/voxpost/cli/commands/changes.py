@@ -12,17 +12,14 @@ examples:
 """
 
 import argparse
-import gc
-import json
 import sqlite3
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
-import orjson
-
 from voxpost.base.errors import VoxpostError
+from voxpost.base.garbage import without_collecting
+from voxpost.base.tables import batches_of, json_lines
 from voxpost.cli import console, options, periods
 from voxpost.cli.views.changes import changes_text
 from voxpost.cli.views.terminal import counted
@@ -31,7 +28,7 @@ from voxpost.settings import clock
 from voxpost.store import changes
 from voxpost.store.changes import Comparison, Schedule
 from voxpost.store.database import open_database
-from voxpost.store.queries import Record, midnight_s
+from voxpost.store.queries import midnight_s
 from voxpost.store.subjects import known_spelling
 
 EVERY_DAYS = 183
@@ -55,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.json and args.csv == STANDARD_OUTPUT:
         raise VoxpostError("standard output can carry either the CSV or --json")
-    with _without_collecting():
+    with without_collecting():
         return _list(args)
 
 
@@ -70,7 +67,8 @@ def _list(args: argparse.Namespace) -> int:
     listed = (each for each in comparisons if each.change or args.overdue)
     records = (changes.as_record(each, schedule) for each in listed)
     if not args.csv:
-        _write_at_once(map(_json_line, records))
+        for batch in batches_of(records, changes.COLUMNS):
+            _write_at_once(json_lines(batch))
         return 0
     count = export_csv(records, changes.COLUMNS, args.csv, overwrite=args.force)
     if args.csv != STANDARD_OUTPUT:
@@ -82,23 +80,6 @@ def _list(args: argparse.Namespace) -> int:
 def _write_at_once(lines: Iterable[str]) -> None:
     """A terminal, or an unbuffered pipe, would cost a system call for each line."""
     sys.stdout.write("".join(lines))
-
-
-def _json_line(record: Record) -> str:
-    """In ASCII, as every command's is. orjson is much quicker, but escapes no letter."""
-    return (
-        orjson.dumps(record).decode() if record["subject"].isascii() else json.dumps(record)
-    ) + "\n"
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """The visits form no cycles, and searching so many for some takes a fifth of the time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def _comparisons(

@@ -12,22 +12,23 @@ examples:
 """
 
 import argparse
-import json
 import sqlite3
 import sys
+from itertools import chain
 from pathlib import Path
 
 from voxpost.base.errors import VoxpostError
+from voxpost.base.garbage import without_collecting
+from voxpost.base.tables import batches_of, json_lines
 from voxpost.cli import console, options, periods, person_options
 from voxpost.cli.views import results as result_view
 from voxpost.cli.views.terminal import counted, paragraph
-from voxpost.report.exports import STANDARD_OUTPUT, export_csv, export_json_lines
+from voxpost.report.exports import STANDARD_OUTPUT, write_csv, write_json_lines
 from voxpost.report.take_table import TAKE_COLUMNS, take_rows
-from voxpost.service.client import service_status
 from voxpost.store import queries
 from voxpost.store.changes import comparison_of
 from voxpost.store.database import open_database, scrub, transaction
-from voxpost.store.queries import Selection
+from voxpost.store.queries import BRIEF_FIELDS, FIELDS, Selection
 
 SCREENFUL = 20
 
@@ -65,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
         raise VoxpostError("give either a result's number or filters; --assign sets its subject")
     if args.takes and not (args.csv or args.jsonl):
         raise VoxpostError("--takes needs --csv FILE or --jsonl FILE")
-    with open_database() as database:
+    with open_database() as database, without_collecting():
         if changing:
             _amend(database, args)
         if args.result is not None:
@@ -83,13 +84,17 @@ def _export(database: sqlite3.Connection, selection: Selection, args: argparse.N
     path = args.csv or args.jsonl
     if args.json and args.csv == STANDARD_OUTPUT:
         raise VoxpostError("standard output can carry either the CSV or --json")
-    rows = queries.find_results(database, selection, args.last and int(args.last))
-    noun, columns = ("take", TAKE_COLUMNS) if args.takes else ("result", queries.FIELDS)
-    rows = take_rows(database, rows) if args.takes else rows
-    if args.csv:
-        count = export_csv(rows, columns, path, overwrite=args.force)
+    last = args.last and int(args.last)
+    noun, columns = ("take", TAKE_COLUMNS) if args.takes else ("result", FIELDS)
+    if args.takes:
+        results = queries.find_results(database, selection, last)
+        batches = batches_of(take_rows(database, results), columns)
     else:
-        count = export_json_lines(rows, path, overwrite=args.force)
+        batches = queries.find_batches(database, selection, last)
+    if args.csv:
+        count = write_csv(batches, columns, path, overwrite=args.force)
+    else:
+        count = write_json_lines(batches, path, overwrite=args.force)
     if path != STANDARD_OUTPUT:
         text = f"Wrote {counted(count, noun)} to {path}"
         console.emit({"file": str(path), f"{noun}s": count}, text, as_json=args.json)
@@ -98,13 +103,12 @@ def _export(database: sqlite3.Connection, selection: Selection, args: argparse.N
 def _list(database: sqlite3.Connection, selection: Selection, args: argparse.Namespace) -> None:
     brief = sys.stdout.isatty() and not (args.all or args.json)
     last = int(args.last) if args.last else SCREENFUL if brief else None
-    fields = queries.FIELDS if args.json else queries.BRIEF_FIELDS
-    results = queries.find_results(database, selection, last, fields)
+    batches = queries.find_batches(database, selection, last, FIELDS if args.json else BRIEF_FIELDS)
     if args.json:
-        sys.stdout.writelines(json.dumps(result) + "\n" for result in results)
+        sys.stdout.writelines(chain.from_iterable(map(json_lines, batches)))
     elif total := queries.count_results(database, selection):
         several = queries.count_devices(database, selection) > 1
-        sys.stdout.writelines(result_view.result_table(results, with_devices=several))
+        sys.stdout.writelines(result_view.result_table(batches, with_devices=several))
         if last and total > last:
             print(f"The newest {last} of {total}." + " --all lists them all." * (not args.last))
     else:
@@ -113,6 +117,7 @@ def _list(database: sqlite3.Connection, selection: Selection, args: argparse.Nam
 
 def _amend(database: sqlite3.Connection, args: argparse.Namespace) -> None:
     # Imported here, so that a listing does not wait for numpy and the model.
+    from voxpost.service.client import service_status
     from voxpost.settings.schema import load_settings
     from voxpost.store import amending
     from voxpost.voice.screener import Screener

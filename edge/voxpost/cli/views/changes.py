@@ -47,8 +47,7 @@ def changes_text(
 
 
 def _line(comparison: Comparison, width: int, details: str) -> str:
-    code = comparison.latest.subject
-    return f"  {(code if code.isprintable() else printable(code)).ljust(width)}  {details}\n"
+    return f"  {printable(comparison.latest.subject).ljust(width)}  {details}\n"
 
 
 def _details(comparison: Comparison, width: int) -> str:

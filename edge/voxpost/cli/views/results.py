@@ -1,49 +1,59 @@
 """Stored results in words."""
 
 from collections.abc import Iterable, Iterator
+from itertools import repeat
 
+from voxpost.base.tables import Batch, map_distinct
 from voxpost.cli.console import printable
 from voxpost.cli.views.figures import figure_lines
 from voxpost.cli.views.terminal import BOLD, VERDICT_STYLES, counted, labelled, paint
 from voxpost.report import wording
 from voxpost.store.changes import Comparison
-from voxpost.store.queries import VERDICTS, Record, counted_takes, local_minute
+from voxpost.store.queries import Record, counted_takes, local_minute, minute_of
 from voxpost.store.subjects import SEX_NAMES
 from voxpost.voice.protocol import SPEECH, VOWEL
 
 COLUMN = 13
-ROW = "{:>6}  {:<17}  {}  {:>5}  {:>8}  {:>6}  {}{}\n"
+ROW = "%6s  %-17s  %s  %5s  %8s  %6s  %s%s\n"
 DEVICE_WIDTH = 14
 STATES = {"open": "not finished", "interrupted": "ended early"}
 
 
-def result_table(results: Iterable[Record], *, with_devices: bool = False) -> Iterator[str]:
-    """The lines of a listing, each with its end."""
-    cells = {
-        name: paint(f"{name or '-':<8}", VERDICT_STYLES.get(name or ""))
-        for name in (*VERDICTS, None)
-    }
-
-    def device(name: str) -> str:
-        return f"{printable(name):<{DEVICE_WIDTH - 1}} " if with_devices else ""
-
+def result_table(batches: Iterable[Batch], *, with_devices: bool = False) -> Iterator[str]:
+    """A listing, in pieces that each end a line."""
+    device = _device_cell("device") if with_devices else ""
+    yield ROW % ("result", "time", "verdict ", "score", "severity", "vowels", device, "subject")
     clocks_set = True
-    headings = ("result", "time", "verdict ", "score", "severity", "vowels")
-    yield ROW.format(*headings, device("device"), "subject")
-    for result in results:
-        clocks_set &= result["clock_set"]
-        yield ROW.format(
-            result["id"],
-            local_minute(result) + "?" * (not result["clock_set"]),
-            cells[result["verdict"]],
-            "-" if result["probability"] is None else f"{result['probability']:.2f}",
-            "-" if result["severity"] is None else f"{result['severity']:.0f}",
-            result["vowels"],
-            device(result["device_name"] or result["device"]),
-            printable(result["subject"] or "-"),
-        )
+    for batch in batches:
+        clocks_set &= all(batch["clock_set"])
+        yield "".join(map(ROW.__mod__, _listed_rows(batch, with_devices)))
     if not clocks_set:
         yield "? the device's clock was not set, so this time may be wrong\n"
+
+
+def _listed_rows(batch: Batch, with_devices: bool) -> Iterator[tuple[object, ...]]:
+    minutes = map(minute_of, batch["time"], batch["started_by"])
+    dated = zip(minutes, batch["clock_set"], strict=True)
+    devices = zip(batch["device_name"], batch["device"], strict=True)
+    return zip(
+        batch["id"],
+        [minute if is_set else f"{minute}?" for minute, is_set in dated],
+        map_distinct(_verdict_cell, batch["verdict"]),
+        ["-" if score is None else f"{score:.2f}" for score in batch["probability"]],
+        ["-" if severity is None else f"{severity:.0f}" for severity in batch["severity"]],
+        batch["vowels"],
+        [_device_cell(name or device) for name, device in devices] if with_devices else repeat(""),
+        [printable(subject or "-") for subject in batch["subject"]],
+        strict=False,
+    )
+
+
+def _verdict_cell(verdict: str | None) -> str:
+    return paint(f"{verdict or '-':<8}", VERDICT_STYLES.get(verdict or ""))
+
+
+def _device_cell(name: str) -> str:
+    return f"{printable(name):<{DEVICE_WIDTH - 1}} "
 
 
 def whose_and_when(result: Record) -> str:
