@@ -193,6 +193,16 @@ def test_a_live_run_outlasts_its_readers(fake_microphone, tmp_path, capsys):
     assert "its reader has gone" in printed.err
 
 
+@pytest.mark.parametrize("stream", [(), ("--separated", "-")], ids=["events", "audio"])
+def test_a_closed_pipe_ends_a_live_run_and_keeps_its_files(fake_microphone, tmp_path, stream):
+    fake_microphone(BOARD, patient=True).play(scene()[RATE // 2 :])
+    command = [*VOXPOST, "run", "--beam", tmp_path / "beam.wav", *stream]
+    with running(command, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.wait(60) == 141
+    assert soundfile.info(tmp_path / "beam.wav").frames
+
+
 def test_an_excluded_talker_is_muted_in_the_beam(run, tmp_path):
     def peak(name, *sector):
         assert run("--beam", tmp_path / name, "--no-screening", "--exclude", *sector) == 0

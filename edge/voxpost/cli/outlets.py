@@ -25,6 +25,7 @@ from voxpost.cli.targets import Target
 RECORDING_LEAD_S = 3.0
 #: How long a recording waits for a listener that takes nothing.
 TCP_PATIENCE_S = 2.0
+PARTING_S = 1.0
 RETRY_S = 0.5
 
 Write = Callable[[bytes], object]
@@ -35,6 +36,9 @@ class Pace:
 
     def __init__(self, source: Literal["card", "pipe", "file"]) -> None:
         self.source, self.is_live = source, source != "file"
+        #: The user has ended the run, and is waiting for it.
+        self.is_interrupted = False
+        self.lost_stdout = False
         self._samples = 0
         self._began_s: float | None = None
 
@@ -49,6 +53,12 @@ class Pace:
         self._samples += samples
         if self.source == "pipe" and self.stream_s - (now_s - self._began_s) > RECORDING_LEAD_S:
             self.is_live = False
+
+    def lose_stdout(self) -> None:
+        """A file can be run again. Other input cannot, so its run first finishes its outputs."""
+        if self.source == "file":
+            raise BrokenPipeError
+        self.lost_stdout = True
 
 
 def open_outlet(
@@ -139,14 +149,17 @@ class _Outlet:
     def _last_patience_s(self) -> float | None:
         if self._pace.source != "card" or self._target.kind == "tcp":
             return self._recording_patience_s()
-        return RETRY_S if self._reader == "awaited" else self._backlog_s
+        is_hurried = self._pace.is_interrupted or self._reader == "awaited"
+        return PARTING_S if is_hurried else self._backlog_s
 
     def _wait_for_reader(self, until_s: float, patience_s: float | None) -> None:
         """Until it has taken all that is older, or else has lost it for making no progress."""
         while self._backlog and self._backlog[0][0] < until_s:
             if self._reader == "behind" or not self._changed.wait(patience_s):
                 self._fall_behind()
-        if self._error:
+        if isinstance(self._error, ConnectionError):
+            self._pace.lose_stdout()
+        elif self._error:
             raise self._error
 
     def _fall_behind(self) -> None:

@@ -91,7 +91,13 @@ def run(args: argparse.Namespace) -> int:
             judged = [_judged(event, judge) for event in events] if judge else events
             for sink in opened:
                 sink(judged)
-            _show(judged, args)
+            try:
+                _show(judged, args)
+            except BrokenPipeError:
+                pace.lose_stdout()
+        pace.is_interrupted = pace.source == "card" and pace.stream_s < args.seconds
+    if pace.lost_stdout:
+        raise BrokenPipeError
     return 0
 
 
@@ -174,6 +180,8 @@ def _events(pipeline: Pipeline, source: sources.Source, pace: Pace) -> Iterator[
         else:
             pace.advance(len(item))
             yield pipeline.feed(item)
+        if pace.lost_stdout:
+            break
     yield pipeline.flush()
 
 
