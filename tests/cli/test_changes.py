@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.operator import HIGH, LOW, command
 from tests.support.visits import stored_visit
-from voxpost.store import changes
-from voxpost.store.database import open_database
+from voxpost.store import amending, changes
+from voxpost.store.database import open_database, transaction
 
 pytestmark = pytest.mark.native
 
@@ -90,6 +90,14 @@ def test_across_models_the_plain_measures_still_compare():
     )
     assert (first["measure"], first["measure_change"]) == ("cpps_db", "worse")
     assert "CPPS of the vowel 4.0 dB, from 15.0 on" in command("changes").text
+
+
+def test_the_plain_measures_of_a_file_and_of_a_board_do_not_compare():
+    booth = stored_visit("S-1", 20, model="screening:0123456789ab")
+    stored_visit("S-1", 10, 30, cpps_db=4.0)
+    with open_database() as database, transaction(database):
+        amending.update(database, booth, board="file")
+    assert listed()["S-1"]["measure_change"] is None
 
 
 def test_a_childs_scores_do_not_show_in_a_change():

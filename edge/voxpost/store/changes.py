@@ -42,7 +42,7 @@ _RANKS = {"worse": 0, "same": 2, "better": 3, "not_comparable": 4, None: 5}
 
 # orjson reads the figures in half the time that SQLite's json_extract takes.
 _VISITS = """SELECT id, subject, recorded_at, clock_set, verdict, models, probability, vowels,
-    started_by, age_years, CAST(coalesce(screening, '{{}}') AS BLOB)
+    started_by, age_years, board, CAST(coalesce(screening, '{{}}') AS BLOB)
     FROM results WHERE {} ORDER BY subject, recorded_at, id"""
 
 
@@ -54,6 +54,7 @@ class Visit(NamedTuple):
     verdict: str | None
     #: The hash of the voice model.
     model: str
+    board: str
     #: Why its scores can be compared with no other's.
     obstacle: str | None
     severity: float | None
@@ -148,7 +149,7 @@ def compare(visits: Sequence[Visit]) -> Comparison:
     if not earlier:
         return Comparison(latest, screened)
     recent = earlier[::-1]
-    measure = _first_step(recent, latest, MEASURE_NOISE, _are_trusted)
+    measure = _first_step(recent, latest, MEASURE_NOISE, _measures_compare)
     if latest.obstacle or not (step := _first_step(recent, latest, SCORE_NOISE, is_alike)):
         why_not = _why_not(recent, latest)
         return Comparison(latest, screened, "not_comparable", None, measure, *why_not)
@@ -203,7 +204,7 @@ def as_record(comparison: Comparison, schedule: Schedule) -> Record:
 
 def _visit_from_row(row: tuple[Any, ...]) -> Visit:
     number, subject, recorded_at, clock_set, verdict, models = row[:6]
-    probability, vowels, started_by, age_years, screening = row[6:]
+    probability, vowels, started_by, age_years, board, screening = row[6:]
     figure = orjson.loads(screening).get
     obstacle = None
     if probability is None:
@@ -216,7 +217,7 @@ def _visit_from_row(row: tuple[Any, ...]) -> Visit:
         obstacle = "child"
     # A visit with both tasks has each one's score beside its own. With one, the two are the same.
     return Visit._make((
-        number, subject, recorded_at, clock_set, verdict, _voice_model(models), obstacle,
+        number, subject, recorded_at, clock_set, verdict, _voice_model(models), board, obstacle,
         figure("severity") if vowels else None,
         figure("speech_severity" if vowels else "severity"),
         figure("vowel_probability", probability) if vowels else None,
@@ -245,8 +246,9 @@ def _first_step(
     return None
 
 
-def _are_trusted(visit: Visit, latest: Visit) -> bool:
-    return visit.obstacle not in _UNTRUSTED and latest.obstacle not in _UNTRUSTED
+def _measures_compare(visit: Visit, latest: Visit) -> bool:
+    """From a booth's file to a board across a room, they move by more than their noise."""
+    return visit.board == latest.board and visit.is_trusted and latest.is_trusted
 
 
 def _last_screened(visits: Sequence[Visit]) -> Visit:
