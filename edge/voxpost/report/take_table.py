@@ -7,6 +7,7 @@ from voxpost.store.queries import (
     RATINGS,
     SPEECH_FIGURES,
     VOWEL_FIGURES,
+    WAVER_FIGURES,
     Record,
     shown_takes,
 )
@@ -14,7 +15,7 @@ from voxpost.store.queries import (
 OF_THE_RESULT = ("uuid", "time", "subject", "age_years", "sex", "voice_model")
 OF_THE_TAKE = (
     "task", "file", "discarded", "probability", *RATINGS, *VOWEL_FIGURES, *SPEECH_FIGURES,
-    "azimuth_deg",
+    "azimuth_deg", *WAVER_FIGURES,
 )  # fmt: skip
 TAKE_COLUMNS = ("result", "take", "counted", "rejected_for", *OF_THE_RESULT, *OF_THE_TAKE)
 

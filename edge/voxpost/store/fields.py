@@ -29,8 +29,6 @@ _LABELS = {
 _COMPUTED = {"device_number": "coalesce(device_number, id)", "time": "CAST(recorded_at AS INTEGER)"}
 # orjson reads a row's figures in a fifth of the time that SQLite's json_extract takes.
 _SCREENING = "CAST(coalesce(screening, '{}') AS BLOB)"
-#: Keys that even a screening of this version may lack.
-_SOMETIMES = ("sound", "mpt_s")
 
 
 def read_batches(
@@ -43,7 +41,7 @@ def read_batches(
     labels = tuple(field for field in fields if field in _LABELS)
     columns = {*column_names("results"), *_COMPUTED}.difference(labels)
     own = [field for field in fields if field in columns]
-    keys = [*{"cause", *fields}.difference(labels, own, _SOMETIMES, ["sound_verdict"]), *_SOMETIMES]
+    keys = [*{"cause", "sound", *fields}.difference(labels, own, ["sound_verdict"])]
     as_one = f"CAST(json_array({', '.join(_label_sources(labels))}) AS BLOB)"
     sources = ", ".join([as_one, _SCREENING, *(_COMPUTED.get(field, field) for field in own)])
     cursor = database.cursor()
@@ -63,15 +61,17 @@ def _unpacked(
 ) -> Iterator[tuple[Any, ...]]:
     """Each row's two texts are parsed and dropped at once, while they are in the cache."""
     labels_in = functools.lru_cache(1024)(functools.partial(_parse_labels, labels))
-    pick, blank = itemgetter(*keys), dict.fromkeys(keys)
+    pick = itemgetter(*keys)
+    optional: list[str] = []  # the keys that some row has lacked
     for row in rows:
         measures = parse_measures(row[1])
-        for key in _SOMETIMES:
+        for key in optional:
             measures.setdefault(key)
         try:
             figures = pick(measures)
         except KeyError:
-            figures = pick(blank | measures)
+            optional += [key for key in keys if key not in measures]
+            figures = tuple(map(measures.get, keys))
         yield labels_in(row[0]) + figures + row[2:]
 
 

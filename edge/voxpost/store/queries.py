@@ -29,6 +29,7 @@ SPEECH_FIGURES = (
     "speech_s", "speech_cpps_db", "speech_pitch_hz", "speech_pitch_sd_hz", "speech_pitch_low_hz",
     "speech_pitch_high_hz",
 )  # fmt: skip
+WAVER_FIGURES = ("waver_hz", "waver_cents")
 _LATER_FIGURES = (*RATINGS, "avqi", *SPEECH_FIGURES, "mpt_s")
 FIGURES = (*VOWEL_FIGURES, *_LATER_FIGURES)
 #: The keys of a result, in the order of an export's columns. New ones go at the end.
@@ -38,6 +39,7 @@ FIELDS = (
     "started_by", "board", "voice_model", "direction_model", "voxpost_version",
     "uuid", "device", "device_name", "site", "device_number",
     *_LATER_FIGURES, "vhi10", "hoarse_weeks", "age_carried", "sound_verdict",
+    *WAVER_FIGURES, "measures_limited_by",
 )  # fmt: skip
 #: Enough for a line of a listing, and several times as quick to read.
 BRIEF_FIELDS = (
