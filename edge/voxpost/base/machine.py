@@ -1,6 +1,5 @@
 """What the kernel says about this machine, and how this process keeps its memory."""
 
-import ctypes
 import os
 import sys
 import time
@@ -73,11 +72,17 @@ def hash_without_openssl() -> None:
 
 def share_one_heap() -> None:
     """With a heap for each thread, capturing and scoring a take would both keep their peaks."""
-    if set_option := getattr(ctypes.CDLL(None), "mallopt", None):
-        set_option(M_ARENA_MAX, 1)
+    _call_glibc("mallopt", M_ARENA_MAX, 1)
 
 
 def return_freed_memory() -> None:
     """Without this, glibc keeps the heap at the size that the longest take needed."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
+    _call_glibc("malloc_trim", 0)
+
+
+def _call_glibc(name: str, *arguments: int) -> None:
+    """Another C library may lack the function."""
+    import ctypes  # only the service needs it
+
+    if function := getattr(ctypes.CDLL(None), name, None):
+        function(*arguments)

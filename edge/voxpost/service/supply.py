@@ -3,14 +3,11 @@
 The kernel clears the firmware's "since boot" flags every 2 s, so a dip shows for only that long.
 """
 
-import logging
 from contextlib import suppress
 from pathlib import Path
 
 from voxpost.base.machine import boot_id, read_system_file, system_root
 from voxpost.settings.paths import runtime_folder
-
-log = logging.getLogger(__name__)
 
 POLL_S = 1.0
 
@@ -41,7 +38,9 @@ class SupplyMonitor:
         self._due_s, was_low = now_s + POLL_S, self.is_low
         self.is_low = bool(read_alarm())
         if self.is_low and not was_low:
-            log.warning("the supply voltage is too low")
+            import logging  # `status` loads this module too, and logs nothing
+
+            logging.getLogger(__name__).warning("the supply voltage is too low")
             with suppress(OSError):
                 _latch_path().write_text(_latch_text())
 
