@@ -1,12 +1,15 @@
 """The beam on the control socket, and whose speech it leaves out."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from tests.support.service import ANY_CLOCK
+from tests.support.service import ANY_CLOCK, next_event
 from tests.support.sounds import VOICE_RMS, quiet, talk
 from voxpost.base.timing import RATE
 from voxpost.service.client import open_service
+from voxpost.service.wire import TOPICS
 
 pytestmark = pytest.mark.native
 
@@ -39,6 +42,17 @@ def test_it_carries_a_talker_unless_they_are_excluded(microphone, settings_file,
         assert "excluded" in reasons
     else:
         assert samples.std() > VOICE_RMS / 2
+
+
+def test_the_manual_names_every_key_of_each_topic(microphone, settings_file):
+    settings_file.write_text(ANY_CLOCK)
+    microphone.set_room(talk(quiet_s=0.3))
+    page = (Path(__file__).parents[2] / "docs/reference/streams.md").read_text()
+    with open_service() as client, client.subscribe(*TOPICS) as messages:
+        names = {*TOPICS, *client.request("session", action="start")}
+        for kind in ("direction", "beam", "audio", "snapshot", "session"):
+            names |= {kind, *next_event(messages, kind)}
+    assert {name for name in names if f"`{name}`" not in page} == set()
 
 
 def test_it_is_silent_through_a_session_and_until_the_subject_pauses(microphone, settings_file):
