@@ -4,7 +4,7 @@ import numpy as np
 
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
-from voxpost.direction.beam import BEAM_DELAY_SAMPLES as STREAM_DELAY_SAMPLES
+from voxpost.direction.separation.live import STREAM_DELAY_SAMPLES
 from voxpost.direction.tracker import SLOTS
 from voxpost.pipeline.events import Event, GapEvent, StreamAudio, TracksSnapshot
 
@@ -14,7 +14,6 @@ class SlotMixer:
 
     def __init__(self) -> None:
         self._pending: Floats = np.zeros((0, SLOTS), np.float32)
-        self._slots: dict[int, int] = {}
         self._given_samples = self._heard_samples = self._lost_samples = 0
 
     def process(self, events: list[Event]) -> Floats:
@@ -23,7 +22,6 @@ class SlotMixer:
             if isinstance(event, GapEvent):
                 self._lost_samples += round(event.lost_s * RATE)
             elif isinstance(event, TracksSnapshot):
-                self._slots = {state.track: state.slot for state in event.tracks}
                 self._heard_samples = round(event.time_s * RATE) - self._lost_samples
             elif isinstance(event, StreamAudio):
                 self._place(event)
@@ -36,7 +34,7 @@ class SlotMixer:
     def _place(self, audio: StreamAudio) -> None:
         first = audio.start_sample - self._lost_samples - self._given_samples
         self._extend(end := first + len(audio.samples))
-        self._pending[first:end, self._slots[audio.track]] = audio.samples
+        self._pending[first:end, audio.slot] = audio.samples
 
     def _give(self, until_sample: int) -> Floats:
         self._extend(count := max(until_sample - self._given_samples, 0))

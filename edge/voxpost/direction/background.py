@@ -70,7 +70,8 @@ class NoiseModel:
         self.band_power: Floats = power.mean(axis=0)
         self.microphone_power = microphone_power
         self._covariance = covariance
-        self.inverse = inverse = spatial.pack_covariance(np.linalg.inv(covariance))
+        self.unpacked_inverse = np.linalg.inv(covariance).astype(np.complex64)
+        self.inverse = inverse = spatial.pack_covariance(self.unpacked_inverse)
         #: 0 in each band where the microphones hear unrelated noise, and toward 1 for one source.
         self.coherence: Floats = np.log(inverse.trace() / len(inverse)) / -math.log(SHRINKAGE)
         self.speech_band_coherence = float(self.coherence[SPEECH_BANDS].mean())

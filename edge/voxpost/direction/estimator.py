@@ -11,9 +11,10 @@ from voxpost.base.resources import data_path
 from voxpost.direction import network, vad
 from voxpost.direction.frontend import FrontEnd
 from voxpost.direction.geometry import Layout
-from voxpost.direction.network import DirectionNetwork
+from voxpost.direction.network import DirectionNetwork, Estimate
 from voxpost.direction.noise_tracker import PRE_ROLL_HOPS, NoiseTracker
 from voxpost.direction.planes import Steering
+from voxpost.direction.rivals import Rival, find_rivals
 from voxpost.direction.spectra import Spectra
 from voxpost.direction.utterance import Utterance, WindowEstimate
 from voxpost.inference.model import Model
@@ -102,6 +103,10 @@ class DoaEstimator:
             self._guess, self._guess_peak = self._utterance.end(), self._peak
         self._utterance, self._peak, self._evidence = None, -math.inf, 0.0
         return last
+
+    def rivals(self, main: Estimate) -> list[Rival]:
+        """Whoever else talks in the window that has just given `main`."""
+        return find_rivals(self.front_end, self._network, main) if self.front_end else []
 
     def best_guess(self) -> WindowEstimate | None:
         """The likeliest utterance short of enough evidence, if it will do for so short a stream."""

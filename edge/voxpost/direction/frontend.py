@@ -4,16 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxpost.base.arrays import Floats
+from voxpost.base.arrays import Array, Floats
 from voxpost.direction.background import Background, NoiseModel
 from voxpost.direction.mismatch import Mismatch
 from voxpost.direction.planes import Planes, Steering
 from voxpost.direction.spectra import BANDS_HZ, Spectra
 from voxpost.kernels import spatial
-from voxpost.kernels.spatial import BANDS, BINS_PER_BAND, CONTEXT_CUES
+from voxpost.kernels.spatial import BANDS, BINS_PER_BAND, CONTEXT_CUES, WindowSums
 
 WINDOW_HOPS, SHORT_HOPS = 6, 3
 MOST_WAITING_HOPS = 9
+#: Below these a small array cannot tell where a machine is.
+NOISE_BANDS = slice(8, 60)
 #: The background is taken to be no quieter than this share of the speech. After digital silence,
 #: the faintest trace before a sound would otherwise pass for the clearest of onsets.
 QUIETEST_SHARE = 1e-4
@@ -53,8 +55,9 @@ class FrontEnd:
         self._mask_network = mask_network
         #: The inverse noise covariance, which whitens this utterance.
         self.inverse: Floats = np.zeros((count, count, BANDS), np.float32)
-        self._covariances = np.zeros((2, WINDOW_HOPS, count, count, BANDS), np.float32)
-        self._masses = np.zeros((WINDOW_HOPS, 2), np.float32)
+        self._sums = WindowSums.zeros(WINDOW_HOPS, count)
+        #: The window's whitened snapshots and their phase transforms, to cancel a talker from.
+        self._snapshots = np.zeros((2, WINDOW_HOPS, *self.bins.phases.shape), np.float32)
         self._room = np.zeros((BINS_PER_BAND + CONTEXT_CUES, BANDS), np.float32)
         self._room[BINS_PER_BAND] = np.log2(BANDS_HZ / 2000) / 2
         self._room[BINS_PER_BAND + 1 : BINS_PER_BAND + 3] = self.steering.size_cues[:, None]
@@ -88,28 +91,58 @@ class FrontEnd:
         bins.describe(
             spectra.snapshots, spectra.power, self.inverse, self._room, self.mismatch.gains
         )
-        weights = spatial.bin_masks(bins.cues, self._mask_network.layers)
-        weights *= self.steering.usable_bands
-        self._covariances[0, slot] = spatial.band_covariance(bins.whitened, weights[0])
-        self._covariances[1, slot] = spatial.band_covariance(bins.phases, weights[1])
-        self._masses[slot] = np.add.reduce(weights.reshape(2, -1), axis=1)
+        sums, masks = self._sums, spatial.bin_masks(bins.cues, self._mask_network.layers)
+        weights = np.multiply(masks, self.steering.usable_bands, out=sums.weights[slot])
+        for kind, snapshots in enumerate((bins.whitened, bins.phases)):
+            self._snapshots[kind, slot] = snapshots
+            sums.covariances[kind, slot] = spatial.band_covariance(snapshots, weights[kind])
+        sums.masses[slot] = np.add.reduce(weights.reshape(2, -1), axis=1)
         self._newest, self._filled = slot, min(self._filled + 1, WINDOW_HOPS)
 
     def planes(self, hops: int = WINDOW_HOPS) -> Planes:
         """Of the latest `hops`, or as many as there are."""
         self.catch_up()
-        noise, hops = self.background.model, min(hops, self._filled)
+        return self._planes(self._sums, min(hops, self._filled))
+
+    def residue(self) -> WindowSums:
+        """A copy of the window, for `planes_without` to take talkers out of."""
+        return WindowSums(*(array.copy() for array in self._sums))
+
+    def planes_without(
+        self, residue: WindowSums, azimuth_deg: float, elevation_deg: float
+    ) -> Planes:
+        """Takes the talker in that direction out of `residue`, and gives the planes of the rest."""
+        chosen, wave = LATEST[self._newest, self._filled], self._wave(azimuth_deg, elevation_deg)
+        spatial.cancel_talker(self._snapshots, chosen, wave, self.inverse, residue)
+        return self._planes(residue, self._filled)
+
+    def noise_from(self, azimuth_deg: float, elevation_deg: float) -> float:
+        """How much more of the background comes from there than from elsewhere, in nepers.
+
+        This is Capon's spectrum, so it is 0 for a diffuse background and positive at a machine.
+        """
+        waves = [self._wave(azimuth_deg + turn, elevation_deg) for turn in (0, 60, 180, 300)]
+        stacked = np.array(waves).transpose(2, 1, 0)[NOISE_BANDS]
+        whitened = self.background.model.unpacked_inverse[NOISE_BANDS] @ stacked
+        here, *elsewhere = np.log((stacked.conj() * whitened).real.sum(axis=1)).mean(axis=0)
+        return float(sum(elsewhere) / len(elsewhere) - here)
+
+    def _wave(self, azimuth_deg: float, elevation_deg: float) -> Array:
+        wave = self.steering.wave(azimuth_deg, elevation_deg)
+        return np.asarray(wave * self.mismatch.response[:, None])
+
+    def _planes(self, sums: WindowSums, hops: int) -> Planes:
         chosen = LATEST[self._newest, hops]
-        totals = chosen @ self._masses + 1e-9
+        totals = chosen @ sums.masses + 1e-9
         # Counting hops alike keeps one loud clatter from dominating the sum.
-        alike = chosen / (self._masses[:, 0] + 0.3 * float(totals[0]) / hops)
+        alike = chosen / (sums.masses[:, 0] + 0.3 * float(totals[0]) / hops)
         summed = np.empty((4, self.inverse.size), np.float32)
-        whitened, phases = self._covariances.reshape(2, WINDOW_HOPS, -1)
+        whitened, phases = sums.covariances.reshape(2, WINDOW_HOPS, -1)
         np.dot(chosen, whitened, out=summed[0])
         np.dot(alike, whitened, out=summed[1])
         np.dot(chosen, phases, out=summed[2])
         summed[3] = self.inverse.ravel()
-        response = self.mismatch.response
+        response, noise = self.mismatch.response, self.background.model
         return self.steering.planes(summed.reshape(4, *self.inverse.shape), response, totals, noise)
 
     def _start(self, noise: NoiseModel, least_power: float) -> None:

@@ -1,6 +1,6 @@
 """Angles, and the delays that they imply."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,13 @@ from voxpost.base.arrays import Floats
 
 #: Microphones this near a plane or a line, against their span, are taken to lie in it.
 FLATNESS = 0.06
+
+
+class Aim(NamedTuple):
+    """A direction in the array's own frame."""
+
+    azimuth_deg: float
+    elevation_deg: float = 0.0
 
 
 def unit_vectors(azimuth_deg: Any, elevation_deg: Any = 0.0) -> Floats:

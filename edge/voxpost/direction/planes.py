@@ -20,6 +20,8 @@ LEVEL_RINGS_DEG, SOLID_RINGS_DEG = (0.0, 35.0, 55.0), (0.0, 28.0, -28.0)
 #: Above the frequency where one step round the circle is this many cycles, peaks could be missed.
 MAX_CYCLES_A_STEP = 0.45
 
+WAVENUMBERS = (2 * np.pi * BANDS_HZ / SPEED_OF_SOUND_M_S).astype(np.float32)
+
 MAP_NAMES = (
     "whitened beam", "GCC-PHAT", "GCC-PHAT, phases uncorrected", "whitened beam, hops alike",
     "GCC-PHAT envelope", "whitened beam, low", "whitened beam, middle", "GCC-PHAT, low",
@@ -32,6 +34,8 @@ MAP_PARTS = ((0, 1, 2), (4, 5, 6), (7,), (3,), (8,), (0,), (1,), (4,), (5,))
 MAP_SCALES = np.array([0, 1, 2, 3, 4, 0, 0, 1, 1])
 MIXING = np.array([[part in parts for part in range(spatial.MAPS)] for parts in MAP_PARTS], "f")
 CONTEXT_SIZE = 11
+#: Places in the context: the whitened beam's weight; its peak over that; 4 / microphones - 1.
+MASS, FOCUS, FEW_MICROPHONES = 0, 2, 7
 #: Every input stays within these, so that int8 spends its steps well.
 LIMIT, CONTEXT_LIMIT = 1.5, 3.0
 
@@ -66,6 +70,15 @@ class Steering:
         self.size_cues = np.array([4 / count - 1, np.log2(layout.span_m / 0.1) / 2], np.float32)
         self._kind = [*self.size_cues.tolist(), layout.level, layout.ambiguous]
         self._pairs = count * (count - 1) / 2
+
+    def wave(self, azimuth_deg: float, elevation_deg: float) -> Array:
+        """The (microphones, bands) steering vector of one direction."""
+        azimuth, elevation = math.radians(azimuth_deg), math.radians(elevation_deg)
+        level = math.cos(elevation)
+        toward = level * math.cos(azimuth), level * math.sin(azimuth), math.sin(elevation)
+        phases = (self.layout.positions_m @ toward).astype(np.float32)[:, None] * WAVENUMBERS
+        wave: Array = np.cos(phases) + 1j * np.sin(phases)
+        return wave
 
     def planes(
         self, covariances: Floats, response: Array, masses: Floats, noise: NoiseModel

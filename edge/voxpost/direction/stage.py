@@ -7,22 +7,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voxpost.audio.geometry import MicrophoneArray
+from voxpost.audio.geometry import MicrophoneArray, degrees_apart
 from voxpost.base.arrays import Flags, Floats
 from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.direction.beam import BEAM_DELAY_SAMPLES, central_microphone, delay_and_sum
 from voxpost.direction.calibration import Calibration
 from voxpost.direction.estimator import DirectionModels, DoaEstimator
 from voxpost.direction.frontend import WINDOW_HOPS
-from voxpost.direction.geometry import Layout
+from voxpost.direction.geometry import Aim, Layout
 from voxpost.direction.histogram import BearingHistogram
 from voxpost.direction.network import Estimate
-from voxpost.direction.steered_beam import Aim, SteeredBeam
-from voxpost.direction.tracker import STOPPED_S, State, Track, Tracker
+from voxpost.direction.rivals import Rival
+from voxpost.direction.roster import Roster
+from voxpost.direction.separation.mixture import Acoustics
+from voxpost.direction.steered_beam import SteeredBeam
+from voxpost.direction.tracker import FAIR_CHANCE, MERGE_DEG, State, Track, Tracker
 from voxpost.direction.utterance import UNSURE_CONFIDENCE, WindowEstimate
 
 MEMORY_SAMPLES = 35 * RATE
 WINDOW_SAMPLES = WINDOW_HOPS * HOP_SAMPLES
+#: Hops between searches for rivals: while one is suspected, while several talk, and otherwise.
+EAGER_HOPS, MEETING_HOPS, LONE_HOPS = 2, 4, WINDOW_HOPS
+#: A rival in an excluded sector is not found in every window, so they count for this long.
+EXCLUDED_RIVAL_SAMPLES = RATE
 
 
 @dataclass(frozen=True)
@@ -91,7 +98,7 @@ class DirectionStage:
         options: DirectionOptions | None = None,
         models: DirectionModels | None = None,
     ) -> None:
-        self._positions_m = array.positions_m
+        self.positions_m = array.positions_m
         self._options = options or DirectionOptions()
         self._models = models or DirectionModels(self._options.model)
         self.model_id = f"{self._models.direction.id}+{self._models.vad.id}"
@@ -107,8 +114,10 @@ class DirectionStage:
         self._end_sample = self._beam_end_sample = self._excluded_until_sample = 0
         self._hold = self._excluded = self._admitted = self._tracked = False
         self._beam: SteeredBeam | None = None
-        self._streams: dict[int, SteeredBeam] = {}
         self._latest: Estimate | None = None
+        self._rivals: list[Rival] = []
+        self._search_due_sample = 0
+        self.roster = Roster()
         self._use(np.ones(len(array), bool))
 
     @property
@@ -142,12 +151,32 @@ class DirectionStage:
         return [self._bearing(track.estimate, track) for track in self._tracker.talkers]
 
     @property
+    def time_s(self) -> float:
+        return self._end_sample / RATE
+
+    @property
+    def tracks(self) -> list[Track]:
+        return self._tracker.talkers
+
+    @property
+    def people(self) -> list[Bearing]:
+        """Everyone who has had a track, in the order in which they were first heard."""
+        everyone = self.roster.people
+        return [replace(self._bearing(each.estimate, None), track=each.number) for each in everyone]
+
+    @property
+    def acoustics(self) -> Acoustics:
+        channels, front_end = self._channels, self._estimator.front_end
+        response = front_end.mismatch.response if front_end else np.ones(len(channels))
+        background = self._estimator.noise_tracker.background.covariance
+        return Acoustics(channels, self.positions_m[channels], response, background)
+
+    @property
     def track_states(self) -> tuple[TrackState, ...]:
         states = []
-        for track in self._tracker.talkers:
+        for track in self.tracks:
             if track.slot is not None:
-                seen = self._bearing(track.estimate, track)
-                activity = max(1 - (self._end_sample / RATE - track.heard_s) / STOPPED_S, 0)
+                seen, activity = self._bearing(track.estimate, track), track.activity(self.time_s)
                 place = seen.azimuth_deg, seen.elevation_deg
                 states.append(TrackState(track.slot, track.number, *place, round(activity, 2)))
         return tuple(states)
@@ -156,27 +185,14 @@ class DirectionStage:
     def potential_sources(self) -> tuple[PotentialSource, ...]:
         if not (self.speech and self._latest):
             return ()
-        seen = self._bearing(self._latest, None)
-        return (PotentialSource(seen.azimuth_deg, seen.elevation_deg, seen.confidence),)
+        found = [Rival(self._latest, self._latest.confidence), *self._rivals]
+        seen = ((self._bearing(estimate, None), round(chance, 2)) for estimate, chance in found)
+        return tuple(
+            PotentialSource(at.azimuth_deg, at.elevation_deg, chance) for at, chance in seen
+        )
 
     def state_changes(self) -> list[tuple[int, State]]:
-        return self._tracker.state_changes(self._end_sample / RATE)
-
-    def end_tracks(self) -> None:
-        self._tracker.expire(np.inf)
-
-    def streams(self, hop: Floats) -> list[tuple[TrackState, Floats]]:
-        """Each track's audio, BEAM_DELAY_SAMPLES behind `hop`."""
-        self._streams = {
-            state.track: self._streams.get(state.track) or SteeredBeam(self._positions_m)
-            for state in self.track_states
-        }
-        found = []
-        for state in self.track_states:
-            aim = self._options.calibration.to_array(state.azimuth_deg), state.elevation_deg
-            beam = self._streams[state.track]
-            found.append((state, beam.process(hop, aim, self._channels, self._estimator, False)))
-        return found
+        return self._tracker.state_changes(self.time_s)
 
     def process(
         self, hop: Floats, usable: "Flags | None" = None, hold: bool = False
@@ -192,7 +208,7 @@ class DirectionStage:
             self._use(usable)
         self._end_sample += HOP_SAMPLES
         self._hold = hold
-        self._tracker.expire(self._end_sample / RATE)
+        self._tracker.expire(self.time_s)
         working = hop if len(self._channels) == hop.shape[1] else hop[:, self._channels]
         was_excluded = self.may_be_excluded
         announced += self._report(self._estimator.process(working, hold))
@@ -208,7 +224,7 @@ class DirectionStage:
     def reset(self) -> None:
         """After a gap the card may have been reopened with its channels turned: forget the room."""
         self.flush()
-        self.end_tracks()
+        self._tracker.expire(np.inf)
         self._use(np.frombuffer(self._usable_key, bool))
 
     def calibrate(self, calibration: Calibration) -> None:
@@ -217,14 +233,22 @@ class DirectionStage:
         self._options = replace(self._options, calibration=calibration)
 
     def main_talkers(self) -> list[Bearing]:
-        """Who has spoken since the start, by how much. Only the first is found so far."""
+        """Whoever has talked most since the start, if anybody has."""
         talkers, guess = self._talkers_in(self._histogram), self._estimator.best_guess()
         if talkers or not guess or self._is_excluded(guess.estimate):
             return talkers
         return [self._bearing(guess.estimate, None)]
 
+    def all_talkers(self) -> list[Bearing]:
+        """`people`, less any whose track turned out to be the twin of an earlier one."""
+        found: list[Bearing] = []
+        for each in self.people or self.main_talkers():
+            if all(degrees_apart(each.azimuth_deg, f.azimuth_deg) >= MERGE_DEG for f in found):
+                found.append(each)
+        return found
+
     def talkers_between(self, start_sample: int, end_sample: int) -> list[Bearing]:
-        """The same for a span of the last 35 s."""
+        """Whoever talked most in a span of the last 35 s."""
         histogram = BearingHistogram()
         for window_end, estimate in self._recent:
             if start_sample + WINDOW_SAMPLES // 3 < window_end < end_sample + WINDOW_SAMPLES:
@@ -236,10 +260,12 @@ class DirectionStage:
     def fixed_beam(self, samples: Floats, bearing: Bearing | None, usable: Flags) -> Floats:
         """One fixed linear beam over a clip; with nowhere to aim, the most central microphone."""
         channels = np.flatnonzero(usable) if usable.any() else np.arange(len(usable))
-        positions_m = self._positions_m[channels]
+        positions_m = self.positions_m[channels]
         aim = self._fixed_aim()
         if bearing and not aim:
-            aim = self._options.calibration.to_array(bearing.azimuth_deg), bearing.elevation_deg
+            aim = Aim(
+                self._options.calibration.to_array(bearing.azimuth_deg), bearing.elevation_deg
+            )
         if aim and len(channels) > 1:
             working = samples if len(channels) == len(usable) else samples[:, channels]
             return delay_and_sum(working, positions_m, *aim)
@@ -248,31 +274,63 @@ class DirectionStage:
     def beam(self, hop: Floats) -> Floats:
         """The beam's audio, BEAM_DELAY_SAMPLES behind `hop`, so it has turned before an onset."""
         if self._beam is None or self._end_sample - self._beam_end_sample > HOP_SAMPLES:
-            self._beam = SteeredBeam(self._positions_m)
+            self._beam = SteeredBeam(self.positions_m)
         self._beam_end_sample = self._end_sample
         track = self._tracker.current
-        aim = self._fixed_aim() or (track.estimate[:2] if track else None)
+        aim = self._fixed_aim() or (track.aim if track else None)
         return self._beam.process(hop, aim, self._channels, self._estimator, self._hold)
 
-    def _exclude_held_audio(self) -> None:
-        self._excluded_until_sample = self._end_sample + BEAM_DELAY_SAMPLES + HOP_SAMPLES
+    def _exclude_held_audio(self, more_samples: int = 0) -> None:
+        until = self._end_sample + BEAM_DELAY_SAMPLES + HOP_SAMPLES + more_samples
+        self._excluded_until_sample = max(self._excluded_until_sample, until)
 
     def _use(self, usable: Flags) -> None:
         self._usable_key = usable.tobytes()
         self._channels = np.flatnonzero(usable)
-        self._estimator = DoaEstimator(self._positions_m[self._channels], self._models)
+        self._estimator = DoaEstimator(self.positions_m[self._channels], self._models)
 
     def _report(self, window: WindowEstimate | None) -> list[Bearing]:
-        announced = self._track(window) if window else None
+        announced = [self._track(window), *self._track_rivals(window.estimate)] if window else []
         if not self._estimator.speech:
-            announced = announced or self._best_effort_track()
+            announced = announced if any(announced) else [self._best_effort_track()]
             self._excluded = self._admitted = self._tracked = False
-        return [self._bearing(announced.estimate, announced)] if announced else []
+            self._search_due_sample, self._rivals = 0, []
+        for track in filter(None, announced):
+            self.roster.person(track)
+        return [self._bearing(track.estimate, track) for track in announced if track]
+
+    def _track_rivals(self, main: Estimate) -> list[Track | None]:
+        if self._end_sample < self._search_due_sample or not self._estimator.speech:
+            return []
+        if self._hold and not self.excludes_sectors:  # a vowel's standing waves pass for rivals
+            return []
+        rivals = self._estimator.rivals(main)
+        self._rivals = [rival for rival in rivals if not self._is_excluded(rival.estimate)]
+        least_chance = 0.0 if self.beam_is_excluded else FAIR_CHANCE
+        if any(rival.chance >= least_chance for rival in rivals if rival not in self._rivals):
+            self._exclude_held_audio(EXCLUDED_RIVAL_SAMPLES)
+        announced = []
+        for rival in [] if self._hold else self._rivals:
+            announced.append(self._tracker.update_rival(rival, self.time_s))
+            self._credit(rival.estimate)
+        self._search_due_sample = self._end_sample + self._search_interval_hops() * HOP_SAMPLES
+        return announced
+
+    def _search_interval_hops(self) -> int:
+        tracks = (self._tracker.nearest(rival.estimate) for rival in self._rivals)
+        if self.excludes_sectors or not all(track and track.number for track in tracks):
+            return EAGER_HOPS
+        talking = sum(track.activity(self.time_s) > 0 for track in self.tracks)
+        return {0: EAGER_HOPS, 1: LONE_HOPS}.get(talking, MEETING_HOPS)
+
+    def _credit(self, estimate: Estimate) -> None:
+        if (track := self._tracker.nearest(estimate)) and track.number:
+            self.roster.person(track).histogram.add(estimate)
 
     def _best_effort_track(self) -> Track | None:
         histogram, self._untracked = self._untracked, None
         best = histogram.result() if histogram and not self._tracked else None
-        return self._tracker.accept_best(best, self._end_sample / RATE) if best else None
+        return self._tracker.accept_best(best, self.time_s) if best else None
 
     def _track(self, window: WindowEstimate) -> Track | None:
         estimate, self._unsettled = window.estimate, None
@@ -290,10 +348,13 @@ class DirectionStage:
             self._record(estimate)
         else:
             self._unsettled = estimate
-        return self._follow(window)
+        announced = self._follow(window)
+        if window.settled:
+            self._credit(estimate)
+        return announced
 
     def _follow(self, window: WindowEstimate) -> Track | None:
-        time_s, tracker = self._end_sample / RATE, self._tracker
+        time_s, tracker = self.time_s, self._tracker
         if self._hold and self._tracked and tracker.current:
             # Standing waves mislead in the middle of a vowel, and nobody walks about during one.
             tracker.current.heard_s = time_s
@@ -334,4 +395,4 @@ class DirectionStage:
 
     def _fixed_aim(self) -> Aim | None:
         fixed_deg = self._options.fixed_bearing_deg
-        return None if fixed_deg is None else (self._options.calibration.to_array(fixed_deg), 0.0)
+        return None if fixed_deg is None else Aim(self._options.calibration.to_array(fixed_deg))

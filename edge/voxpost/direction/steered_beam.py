@@ -5,13 +5,11 @@ import numpy as np
 from voxpost.base.arrays import Floats, Integers
 from voxpost.direction.beam import DELAY_HOPS, StreamingBeam, central_microphone, mvdr_weights
 from voxpost.direction.estimator import DoaEstimator
-from voxpost.direction.geometry import leads_s
+from voxpost.direction.geometry import Aim, leads_s
 from voxpost.kernels.spatial import BANDS, BINS_PER_BAND
 
 #: New weights are worth their cost after a turn of this much, or after this many hops.
 TURN_DEG, STALE_HOPS = 3.0, 20
-
-Aim = tuple[float, float]
 
 
 class SteeredBeam:
@@ -27,7 +25,7 @@ class SteeredBeam:
     def process(
         self, hop: Floats, aim: Aim | None, channels: Integers, estimator: DoaEstimator, hold: bool
     ) -> Floats:
-        """`aim` is an azimuth and an elevation. `estimator` works on those `channels`."""
+        """`estimator` works on those `channels`."""
         # The beam's output is delayed, so it stays frozen for that long after a vowel.
         self._frozen_hops = DELAY_HOPS + 1 if hold else max(self._frozen_hops - 1, 0)
         self._age_hops += 1

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from voxpost.audio.geometry import degrees_apart, turn_deg
+from voxpost.direction.geometry import Aim
 from voxpost.direction.network import Estimate
+from voxpost.direction.rivals import Rival
 
 #: An estimate belongs to a track within this many degrees, plus twice its own spread.
 GATE_DEG = 15.0
@@ -13,11 +15,17 @@ WANDER = 25.0
 #: A new talker needs this much support: its estimates' confidences, to a power, summed with a
 #: leak. Windows that follow one another share their errors, so many doubtful ones prove nothing.
 FIRST_SUPPORT, RIVAL_SUPPORT, SUPPORT_POWER, KEEP_SUPPORT = 0.75, 1.05, 4, 0.85
+#: A rival's support is its chance to this power, and this much of it.
+CHANCE_POWER, CHANCE_SHARE = 8, 1.1
+#: Below this chance a rival moves no track and starts none.
+FAIR_CHANCE = 0.6
+#: Two tracks that come this close are one talker.
+MERGE_DEG = 10.0
 #: Below this confidence an estimate moves no track and starts none.
 LEAST_CONFIDENCE = 0.3
 FAIR_CONFIDENCE = 0.55
 MOVE_DEG = 10.0
-CANDIDATE_LIFE_S, TRACK_LIFE_S = 0.5, 20.0
+TURN_S, CANDIDATE_LIFE_S, TRACK_LIFE_S = 0.5, 0.8, 20.0
 MAX_TRACKS = 6
 #: This many tracks, those last heard, have a slot, and with it a separated stream.
 SLOTS = 4
@@ -27,7 +35,7 @@ STOPPED_S = 1.0
 State = Literal["talking", "stopped", "ended"]
 
 
-@dataclass
+@dataclass(eq=False)
 class Track:
     #: The smoothed bearing, with the confidence of late.
     estimate: Estimate
@@ -38,6 +46,15 @@ class Track:
     number: int = 0
     announced_deg: float = 0.0
     slot: int | None = None
+    has_ended: bool = False
+
+    @property
+    def aim(self) -> Aim:
+        return Aim(self.estimate.azimuth_deg, self.estimate.elevation_deg)
+
+    def activity(self, time_s: float) -> float:
+        """1 when they have just been heard, and 0 once they have stopped."""
+        return max(1 - (time_s - self.heard_s) / STOPPED_S, 0.0)
 
     def follow(self, seen: Estimate, time_s: float) -> None:
         """A Kalman step on a random walk."""
@@ -67,20 +84,16 @@ class Tracker:
         """Each track's number and state, where that differs from the last call's."""
         before = self._states
         self._states = {
-            track.number: "talking" if time_s - track.heard_s < STOPPED_S else "stopped"
+            track.number: "talking" if track.activity(time_s) else "stopped"
             for track in self.talkers
         }
         ended: dict[int, State] = dict.fromkeys(before.keys() - self._states, "ended")
         return [(n, state) for n, state in (ended | self._states).items() if state != before.get(n)]
 
     def expire(self, time_s: float) -> None:
-        self._tracks = [
-            track
-            for track in self._tracks
-            if time_s - track.heard_s < (TRACK_LIFE_S if track.number else CANDIDATE_LIFE_S)
-        ]
-        if self.current and time_s - self.current.heard_s >= TRACK_LIFE_S:
-            self.current = None
+        for track in self._tracks[:]:
+            if time_s - track.heard_s >= (TRACK_LIFE_S if track.number else CANDIDATE_LIFE_S):
+                self._end(track)
 
     def nearest(self, seen: Estimate) -> Track | None:
         def apart_deg(track: Track) -> float:
@@ -93,41 +106,67 @@ class Tracker:
         """Returns the track when it is new, has taken its turn, or has moved."""
         if seen.confidence < LEAST_CONFIDENCE:
             return None
-        track = self._assign(seen, time_s)
+        track = self._assign(seen, time_s, seen.confidence**SUPPORT_POWER)
         if track is self.current:
-            moved_deg = degrees_apart(track.estimate.azimuth_deg, track.announced_deg)
-            return self._announce(track) if moved_deg >= MOVE_DEG else None
-        interrupting = self.current and time_s - self.current.heard_s < CANDIDATE_LIFE_S
+            return self._announce_if_moved(track)
+        interrupting = self.current and time_s - self.current.heard_s < TURN_S
         needed = RIVAL_SUPPORT if interrupting and not track.number else FIRST_SUPPORT
         return self._announce(track) if track.support >= needed else None
+
+    def update_rival(self, rival: Rival, time_s: float) -> Track | None:
+        """The same for a talker under the main one, who therefore takes no turn."""
+        if rival.chance < FAIR_CHANCE:
+            return None
+        track = self._assign(rival.estimate, time_s, CHANCE_SHARE * rival.chance**CHANCE_POWER)
+        if track.number:
+            track.support = 0.0
+            return self._announce_if_moved(track)
+        return self._announce(track) if track.support >= RIVAL_SUPPORT else None
 
     def accept_best(self, best: Estimate, time_s: float) -> Track | None:
         """An utterance has ended with nobody found: announce its best bearing, if that is fair."""
         if best.confidence < FAIR_CONFIDENCE:
             return None
-        track = self._assign(best, time_s)
+        track = self._assign(best, time_s, 0.0)
         return None if track is self.current else self._announce(track)
 
-    def _assign(self, seen: Estimate, time_s: float) -> Track:
+    def _assign(self, seen: Estimate, time_s: float, support: float) -> Track:
         if track := self.nearest(seen):
             if time_s - track.heard_s > CANDIDATE_LIFE_S:
                 track.support = 0.0
             track.follow(seen, time_s)
+            self._absorb_twins(track)
         else:
             track = Track(seen, _variance(seen), time_s)
             self._tracks.append(track)
-        track.support = KEEP_SUPPORT * track.support + seen.confidence**SUPPORT_POWER
+        track.support = KEEP_SUPPORT * track.support + support
         return track
+
+    def _absorb_twins(self, track: Track) -> None:
+        for other in self.talkers if track.number else []:
+            apart_deg = degrees_apart(other.estimate.azimuth_deg, track.estimate.azimuth_deg)
+            if other is not track and apart_deg < MERGE_DEG:
+                self._end(other)
+
+    def _end(self, track: Track) -> None:
+        self._tracks.remove(track)
+        track.has_ended = True
+        if track is self.current:
+            self.current = None
+
+    def _announce_if_moved(self, track: Track) -> Track | None:
+        moved_deg = degrees_apart(track.estimate.azimuth_deg, track.announced_deg)
+        return self._announce(track) if moved_deg >= MOVE_DEG else None
 
     def _announce(self, track: Track) -> Track:
         if not track.number:
             self._count += 1
             track.number = self._count
             if len(self.talkers) > MAX_TRACKS:
-                self._tracks.remove(min(self.talkers, key=lambda other: other.heard_s))
+                self._end(min(self.talkers, key=lambda other: other.heard_s))
         if track.slot is None:
             self._give_slot(track)
-        for other in self._tracks:
+        for other in self.talkers:
             other.support = 0.0
         track.announced_deg, self.current = track.estimate.azimuth_deg, track
         return track

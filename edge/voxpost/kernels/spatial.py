@@ -1,6 +1,6 @@
 """The direction stage's work on every bin. src/bands.h describes the layouts."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -63,8 +63,8 @@ def band_covariance(snapshots: Floats, weights: "Floats | None" = None) -> Float
     count = _microphones(snapshots.shape[1], least=1)
     out = np.empty((count, count, BANDS), np.float32)
     native.kernel("band_covariance")(
-        _pointer(snapshots, SNAPSHOTS, count, 2, BANDS),
-        native.ffi.NULL if weights is None else _pointer(weights, SNAPSHOTS, BANDS),
+        checked_pointer(snapshots, SNAPSHOTS, count, 2, BANDS),
+        native.ffi.NULL if weights is None else checked_pointer(weights, SNAPSHOTS, BANDS),
         count,
         native.pointer(out),
     )
@@ -88,7 +88,7 @@ def tone_rows(snapshots: Floats, last_snapshots: Floats) -> Floats:
     """Rows of each bin's purity, its match to the last hop's tone, and its glide."""
     count = _microphones(snapshots.shape[1], least=1)
     rows = np.empty((3 * BINS_PER_BAND, BANDS), np.float32)
-    hops = (_pointer(hop, SNAPSHOTS, count, 2, BANDS) for hop in (snapshots, last_snapshots))
+    hops = (checked_pointer(hop, SNAPSHOTS, count, 2, BANDS) for hop in (snapshots, last_snapshots))
     native.kernel("tone_rows")(*hops, count, native.pointer(rows))
     return rows
 
@@ -97,7 +97,7 @@ def coherence_rows(covariance: Floats, background: Floats) -> Floats:
     """(3, bands): how incoherent a hop is, how incoherent the background, and how they differ."""
     count = _microphones(len(covariance), least=1)
     rows = np.empty((3, BANDS), np.float32)
-    both = (_pointer(packed, count, count, BANDS) for packed in (covariance, background))
+    both = (checked_pointer(packed, count, count, BANDS) for packed in (covariance, background))
     native.kernel("coherence_rows")(*both, count, native.pointer(rows))
     return rows
 
@@ -126,11 +126,11 @@ class BinCues:
     ) -> None:
         count = self._count
         native.kernel("bin_cues")(
-            _pointer(snapshots, SNAPSHOTS, count, 2, BANDS),
-            _pointer(power, FRAMES, BINS_PER_BAND, BANDS),
-            _pointer(inverse, count, count, BANDS),
-            _pointer(room, BINS_PER_BAND + CONTEXT_CUES, BANDS),
-            _pointer(gains, count),
+            checked_pointer(snapshots, SNAPSHOTS, count, 2, BANDS),
+            checked_pointer(power, FRAMES, BINS_PER_BAND, BANDS),
+            checked_pointer(inverse, count, count, BANDS),
+            checked_pointer(room, BINS_PER_BAND + CONTEXT_CUES, BANDS),
+            checked_pointer(gains, count),
             count,
             *self._outputs,
         )
@@ -140,11 +140,47 @@ def bin_masks(cues: Floats, layers: Floats) -> Floats:
     """(2, snapshots, bands): each bin's weight in the whitened beam and in GCC-PHAT."""
     weights = np.empty((2, SNAPSHOTS, BANDS), np.float32)
     native.kernel("bin_masks")(
-        _pointer(cues, SNAPSHOTS, CUES, BANDS),
-        _pointer(layers, MASK_SIZE),
+        checked_pointer(cues, SNAPSHOTS, CUES, BANDS),
+        checked_pointer(layers, MASK_SIZE),
         native.pointer(weights),
     )
     return weights
+
+
+class WindowSums(NamedTuple):
+    """For each hop of a window: its bins' two weights, and their weighted covariances and sums."""
+
+    weights: Floats
+    covariances: Floats
+    masses: Floats
+
+    @classmethod
+    def zeros(cls, hops: int, microphones: int) -> "WindowSums":
+        shapes = (hops, 2, SNAPSHOTS, BANDS), (2, hops, microphones, microphones, BANDS), (hops, 2)
+        return cls(*(np.zeros(shape, np.float32) for shape in shapes))
+
+
+def cancel_talker(
+    snapshots: Floats, chosen: Floats, wave: Array, inverse: Floats, sums: WindowSums
+) -> None:
+    """Turn down the bins of the `chosen` hops that (microphones, bands) `wave` explains.
+
+    `snapshots` has each hop's whitened ones, and then each hop's phase transforms.
+    """
+    count, hops = _microphones(len(wave)), len(chosen)
+    parts = np.empty((count, 2, BANDS), np.float32)
+    parts[:, 0], parts[:, 1] = wave.real, wave.imag
+    native.kernel("cancel_talker")(
+        *(checked_pointer(kind, hops, SNAPSHOTS, count, 2, BANDS) for kind in snapshots),
+        checked_pointer(chosen, hops),
+        hops,
+        native.pointer(parts),
+        checked_pointer(inverse, count, count, BANDS),
+        count,
+        checked_pointer(sums.weights, hops, 2, SNAPSHOTS, BANDS),
+        checked_pointer(sums.covariances, 2, hops, count, count, BANDS),
+        checked_pointer(sums.masses, hops, 2),
+    )
 
 
 def steering_table(leads_s: Floats, bands_hz: Floats) -> Floats:
@@ -163,10 +199,10 @@ def steer(table: Floats, covariances: Floats, response: Array) -> Floats:
     scratch = np.empty((pairs + 1, STEERED_KINDS, 2, BANDS), np.float32)
     maps = np.empty((MAPS, 2, blocks * DIRECTION_BLOCK), np.float32)
     native.kernel("steer")(
-        _pointer(table, blocks, STEERED_BANDS, pairs, 2, DIRECTION_BLOCK),
+        checked_pointer(table, blocks, STEERED_BANDS, pairs, 2, DIRECTION_BLOCK),
         blocks * DIRECTION_BLOCK,
-        _pointer(covariances, STEERED_KINDS, count, count, BANDS),
-        _pointer(response.view(np.float32), 2 * count),
+        checked_pointer(covariances, STEERED_KINDS, count, count, BANDS),
+        checked_pointer(response.view(np.float32), 2 * count),
         count,
         native.pointer(scratch),
         native.pointer(maps),
@@ -180,7 +216,7 @@ def _microphones(count: int, least: int = 2) -> int:
     return count
 
 
-def _pointer(array: Array, *shape: int) -> Any:
+def checked_pointer(array: Array, *shape: int) -> Any:
     if array.shape != shape or array.dtype.char != "f":
         raise VoxpostError(f"expected float32 {shape}, not {array.dtype} {array.shape}")
     return native.pointer(array)

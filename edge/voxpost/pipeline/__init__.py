@@ -21,6 +21,7 @@ from voxpost.base.errors import VoxpostError
 from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.direction.beam import BEAM_DELAY_SAMPLES
 from voxpost.direction.calibration import Calibration
+from voxpost.direction.separation.live import STREAM_DELAY_SAMPLES
 from voxpost.direction.stage import DirectionOptions, DirectionStage
 from voxpost.pipeline.commands import Cancel, Prompt
 from voxpost.pipeline.events import (
@@ -30,11 +31,11 @@ from voxpost.pipeline.events import (
     Event,
     GapEvent,
     ScreeningEvent,
-    StreamAudio,
     TakeEvent,
     TrackEvent,
     TracksSnapshot,
 )
+from voxpost.pipeline.streams import TrackStreams
 from voxpost.pipeline.takes import TakeCapture
 from voxpost.voice import tasks
 from voxpost.voice.protocol import PROTOCOL, SPEECH
@@ -81,6 +82,7 @@ class Pipeline:
         self._takes = (
             TakeCapture(self._health, self._direction, self.screener) if options.screening else None
         )
+        self._streams: TrackStreams | None = None
         self._meter, self._mark = meter, 0.0
         self._spent = dict.fromkeys(STAGES, 0.0)
         self._fed_samples = self._processed_samples = self._lost_samples = 0
@@ -129,13 +131,14 @@ class Pipeline:
 
     def gap(self, lost_samples: int) -> list[Event]:
         """Mark the place after the last sample fed. A take that touches it is rejected."""
+        events = self._push_out(self._separated, STREAM_DELAY_SAMPLES)
         event = GapEvent((self._fed_samples + self._lost_samples) / RATE, lost_samples / RATE)
         if self._takes:
             self._takes.gap(self._fed_samples)
         self._direction.reset()
         self._health.reopened()
         self._lost_samples += lost_samples
-        return [event, *self._track_changes()]
+        return [*events, event, *self._track_changes()]
 
     def command(self, command: Prompt | Cancel, sample: int | None = None) -> None:
         """Apply a session's command once `sample` samples were fed; by default, at once."""
@@ -158,7 +161,8 @@ class Pipeline:
         if self._takes:
             spans = self._takes.segmenter.flush()
             events += self._takes.events(spans, self.time_s, self._fed_samples)
-        events += self._held_audio()
+        events += self._push_out(self._beam, BEAM_DELAY_SAMPLES)
+        events += self._push_out(self._separated, STREAM_DELAY_SAMPLES)
         return [self.score(event) for event in events]
 
     def replay(self, blocks: Iterable[Floats]) -> Iterator[Event]:
@@ -204,7 +208,7 @@ class Pipeline:
         self._charge("direction")
         events += takes.events(spans, self.time_s, self._fed_samples) if takes else []
         self._charge("vowel")
-        return events + self._audio(hop, self._processed_samples)
+        return events + self._beam(hop) + self._separated(hop)
 
     def _track_changes(self) -> list[Event]:
         return [TrackEvent(self.time_s, *change) for change in self._direction.state_changes()]
@@ -216,31 +220,36 @@ class Pipeline:
         changed = [key for key, fault in self._faults.items() if fault != before[key]]
         return [ChannelEvent(self.time_s, key, self._faults[key]) for key in changed]
 
-    def _audio(self, hop: Floats, hop_end: int) -> list[Event]:
-        """The beam and the streams lag by their pre-roll. What lies outside the input is cut."""
-        stage, events = self._direction, list[Event]()
-        first = hop_end - HOP_SAMPLES - BEAM_DELAY_SAMPLES
-        inside = slice(max(-first, 0), max(self._fed_samples - first, 0))
-        start = max(first, 0) + self._lost_samples
-        if self.want_beam:
-            flags = bool(stage.speech), stage.beam_is_excluded, stage.may_be_excluded
-            events.append(BeamAudio(start / RATE, stage.beam(hop)[inside], *flags))
-            self._charge("beam")
-        if self.want_streams:
-            events += [
-                StreamAudio(start / RATE, state.track, state.azimuth_deg, start, samples[inside])
-                for state, samples in stage.streams(hop)
-            ]
-            self._charge("separation")
+    def _beam(self, hop: Floats, extra_samples: int = 0) -> list[Event]:
+        if not self.want_beam:
+            return []
+        stage, (inside, start) = self._direction, self._lagging(BEAM_DELAY_SAMPLES - extra_samples)
+        flags = bool(stage.speech), stage.beam_is_excluded, stage.may_be_excluded
+        event = BeamAudio(start / RATE, stage.beam(hop)[inside], *flags)
+        self._charge("beam")
+        return [event]
+
+    def _separated(self, hop: Floats, extra_samples: int = 0) -> list[Event]:
+        if not self.want_streams:
+            self._streams = None
+            return []
+        self._streams = self._streams or TrackStreams(self._direction)
+        events = self._streams.events(hop, *self._lagging(STREAM_DELAY_SAMPLES - extra_samples))
+        self._charge("separation")
         return events
 
-    def _held_audio(self) -> list[Event]:
-        """Push out the audio that is held back as pre-roll."""
+    def _lagging(self, delay_samples: int) -> tuple[slice, int]:
+        """For a hop this far behind the last: the part within the input, and where that starts."""
+        first = self._processed_samples - HOP_SAMPLES - delay_samples
+        inside = slice(max(-first, 0), max(self._fed_samples - first, 0))
+        return inside, max(first, 0) + self._lost_samples
+
+    def _push_out(self, audio: Callable[[Floats, int], list[Event]], delay: int) -> list[Event]:
+        """The audio that is held back as pre-roll."""
         self._mark = self._meter()
         silence = np.zeros((HOP_SAMPLES, len(self.array)), np.float32)
-        first_end = self._processed_samples + HOP_SAMPLES
-        ends = range(first_end, first_end + BEAM_DELAY_SAMPLES, HOP_SAMPLES)
-        return [event for end in ends for event in self._audio(silence, end)]
+        extras = range(HOP_SAMPLES, HOP_SAMPLES + delay, HOP_SAMPLES)
+        return [event for extra_samples in extras for event in audio(silence, extra_samples)]
 
     def _charge(self, stage: str) -> None:
         now = self._meter()

@@ -138,6 +138,7 @@ class StreamAudio(OnRequest):
 
     name = "stream"
     track: int
+    slot: int
     azimuth_deg: float
     start_sample: int
     samples: Floats = field(repr=False, compare=False)

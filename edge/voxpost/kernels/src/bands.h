@@ -39,4 +39,11 @@ INLINE phasor add_correlation(phasor sum, phasor a, phasor b) {
 
 INLINE vec power_of(phasor x) { return x.re * x.re + x.im * x.im; }
 
+/* Within 0.01: the exponent, and a parabola through the mantissa. */
+INLINE vec rough_log2(vec x) {
+    ivec bits = (ivec)(x + TINY);
+    vec rest = (vec)((bits & 0x007fffff) | 0x3f800000) - 1;
+    return __builtin_convertvector((bits >> 23) - 127, vec) + rest * (1.3466f - 0.3466f * rest);
+}
+
 #endif

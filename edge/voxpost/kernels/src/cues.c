@@ -13,13 +13,6 @@ enum { FAST_PEAKS = 0, SLOW_PEAKS = BINS_PER_BAND, BAND_PEAK = 2 * BINS_PER_BAND
 static const float FAST_FALL = 1.0f, SLOW_FALL = 0.2f;
 static const int GROUP_EDGES[] = {1, 7, 24, 60};
 
-/* Within 0.01: the exponent, and a parabola through the mantissa. */
-INLINE vec rough_log2(vec x) {
-    ivec bits = (ivec)(x + TINY);
-    vec rest = (vec)((bits & 0x007fffff) | 0x3f800000) - 1;
-    return __builtin_convertvector((bits >> 23) - 127, vec) + rest * (1.3466f - 0.3466f * rest);
-}
-
 /* Cues lie within about -1 to 2. */
 INLINE vec as_snr(vec level) { return vmin(vmax(level, splat(-2)), splat(14)) * 0.125f; }
 INLINE vec as_change(vec level) { return vmin(vmax(level, splat(-8)), splat(8)) * 0.25f; }
