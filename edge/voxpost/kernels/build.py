@@ -30,7 +30,10 @@ MACHINE_ISAS = {
     "aarch64": {"neon": ""},
     "arm": {"neon": NEON_32},
 }
-FLAGS = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=fast", "-fno-wrapv"]
+FLAGS = [
+    *("-O3", "-g0", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=fast", "-fno-wrapv"),
+    "-frename-registers",  # a Cortex-A53 renames none itself, and would wait for each reuse
+]
 WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Werror"]
 
 CPU_CHECK = """

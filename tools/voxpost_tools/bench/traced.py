@@ -24,10 +24,14 @@ from voxpost_tools.bench.counted import hop_by_hop
 INSTRUCTION_BYTES = 4
 
 
-def jobs(board: str, talk: Floats, vowel: Floats, reading: Floats) -> dict[str, Callable[[], object]]:
-    pipeline, screener = Pipeline(load_board(board).array), Screener()
+def jobs(
+    board: str, talk: Floats, vowel: Floats, reading: Floats
+) -> dict[str, Callable[[], object]]:
+    pipeline, separating = (Pipeline(load_board(board).array) for _ in range(2))
+    separating.want_streams, screener = True, Screener()
     return {
         "the pipeline": lambda: list(hop_by_hop(pipeline, talk)),
+        "the pipeline with separation": lambda: list(hop_by_hop(separating, talk)),
         "screening a vowel": lambda: screen_blocks(screener, [vowel]),
         "scoring speech": lambda: screen_blocks(screener, [reading], task=SPEECH),
         "denoising": lambda: denoise(reading),

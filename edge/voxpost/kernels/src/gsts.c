@@ -65,10 +65,10 @@ INLINE void add_bin(sums *total, bin_history *bin, cvec value, float weight) {
 static __attribute__((noinline)) void add_bins(sums *total, bin_history *bins, const cvec *z, int count,
                                                const float *roots) {
     sums s = *total;
-    for (int k = 0; k < count; k += 4) {
+    for (int node = count / 4; node < count / 2; node++, z += 4, bins += 4) {
         cvec parts[4];
-        quarter(z[k], z[k + 1], z[k + 2], z[k + 3], root_of(roots, (count + k) / 4), parts);
-        for (int part = 0; part < 4; part++) add_bin(&s, bins + k + part, parts[part], 1);
+        quarter(z[0], z[1], z[2], z[3], root_of(roots, node), parts);
+        for (int part = 0; part < 4; part++) add_bin(&s, bins + part, parts[part], 1);
     }
     *total = s;
 }

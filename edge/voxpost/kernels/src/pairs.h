@@ -62,8 +62,13 @@ INLINE pair_sums sums_from(const int32_t *start) {
 
 INLINE pair_sums minus_pairs(pair_sums sums, pairs v, uint32_t weights) {
     const int16x8_t a = (int16x8_t)v, b = (int16x8_t)vdupq_n_u32(weights);
-    return (pair_sums){vmlsl_s16(sums.low, vget_low_s16(a), vget_low_s16(b)),
-                       vmlsl_s16(sums.high, vget_high_s16(a), vget_high_s16(b))};
+    sums.low = vmlsl_s16(sums.low, vget_low_s16(a), vget_low_s16(b));
+#ifdef __aarch64__
+    sums.high = vmlsl_high_s16(sums.high, a, b);
+#else
+    sums.high = vmlsl_s16(sums.high, vget_high_s16(a), vget_high_s16(b));
+#endif
+    return sums;
 }
 
 INLINE vec totals(pair_sums sums) {

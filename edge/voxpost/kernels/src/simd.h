@@ -21,6 +21,17 @@
 typedef float vec __attribute__((vector_size(4 * LANES)));
 typedef int32_t ivec __attribute__((vector_size(4 * LANES))); /* also what comparisons give */
 
+#if LANES == 4 && defined(__aarch64__)
+enum { REGISTERS = 32 };
+#else
+enum { REGISTERS = 16 };
+#endif
+
+#if LANES == 4
+/* GCC may move a memcpy's 16 bytes through the integer registers. */
+INLINE vec load(const float *from) { return vld1q_f32(from); }
+INLINE void store(float *to, vec v) { vst1q_f32(to, v); }
+#else
 /* memcpy compiles to one unaligned move, and breaks no aliasing rule. */
 INLINE vec load(const float *from) {
     vec v;
@@ -29,12 +40,17 @@ INLINE vec load(const float *from) {
 }
 
 INLINE void store(float *to, vec v) { memcpy(to, &v, sizeof v); }
+#endif
 
 INLINE vec splat(float x) { return x - (vec){0}; }
 
 INLINE vec blend(ivec mask, vec yes, vec no) { return (vec)((mask & (ivec)yes) | (~mask & (ivec)no)); }
 
+#if LANES == 4
+INLINE vec vabs(vec v) { return vabsq_f32(v); }
+#else
 INLINE vec vabs(vec v) { return (vec)((ivec)v & INT32_MAX); }
+#endif
 
 /* GCC finds no single instruction for these three, so each set names its own. */
 #if LANES == 8
@@ -72,6 +88,22 @@ INLINE vec near_ratio(vec a, vec b) {
 #else
     return a / b;
 #endif
+}
+
+/* sums[k] += x * weights[k]. An in-order core would wait for each weight's own load, so 64-bit NEON
+ * loads four at once and multiplies by a lane. */
+INLINE void add_scaled(vec *sums, int count, vec x, const float *weights) {
+    int k = 0;
+#if LANES == 4 && defined(__aarch64__)
+    for (; k + 4 <= count; k += 4) {
+        const vec four = load(weights + k);
+        sums[k] = vfmaq_laneq_f32(sums[k], x, four, 0);
+        sums[k + 1] = vfmaq_laneq_f32(sums[k + 1], x, four, 1);
+        sums[k + 2] = vfmaq_laneq_f32(sums[k + 2], x, four, 2);
+        sums[k + 3] = vfmaq_laneq_f32(sums[k + 3], x, four, 3);
+    }
+#endif
+    for (; k < count; k++) sums[k] += x * weights[k];
 }
 
 INLINE ivec lane_numbers(void) {

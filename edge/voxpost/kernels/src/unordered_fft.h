@@ -15,9 +15,8 @@
 typedef struct { float once[2], twice[2], thrice[2]; } root;
 
 INLINE root root_of(const float *roots, int node) {
-    root w;
-    memcpy(&w, roots + 6 * node, sizeof w);
-    return w;
+    const float *w = roots + 6 * node;
+    return (root){{w[0], w[1]}, {w[2], w[3]}, {w[4], w[5]}};
 }
 
 /* One point from each half of a node's polynomial gives one of each of its children's. */
@@ -38,10 +37,11 @@ INLINE void quarter(cvec a, cvec b, cvec c, cvec d, root w, cvec out[4]) {
  * upper half is padding, both are the frame itself. */
 INLINE const vec *split_real(vec *frame, int length, int size) {
     if (2 * length <= size) return frame;
-    for (int n = 0; n < size / 2; n++) {
-        const vec low = frame[n], high = frame[n + size / 2];
-        frame[n] = low + high;
-        frame[n + size / 2] = low - high;
+    const int run = length < 8 ? 2 : 4; /* loaded together, so that an in-order core waits once */
+    for (vec *low = frame, *high = frame + size / 2; low < frame + size / 2; low += run, high += run) {
+        vec a[4], b[4];
+        for (int n = 0; n < run; n++) a[n] = low[n], b[n] = high[n];
+        for (int n = 0; n < run; n++) low[n] = a[n] + b[n], high[n] = a[n] - b[n];
     }
     return frame + size / 2;
 }
@@ -57,9 +57,10 @@ static void reduce_to_fours(const vec *re, const vec *im, int count, const float
         quarter(POINT(n), POINT(n + gap), POINT(n + 2 * gap), POINT(n + 3 * gap), w, parts);
         for (int part = 0; part < 4; part++) z[n + part * gap] = parts[part];
     }
-    for (int n = 0; n < gap && !is_power_of_four; n++) {
+    for (int n = 0; n < gap && !is_power_of_four; n += 2) {
         halve(POINT(n), POINT(n + gap), w, parts);
-        z[n] = parts[0], z[n + gap] = parts[1];
+        halve(POINT(n + 1), POINT(n + 1 + gap), w, parts + 2);
+        z[n] = parts[0], z[n + 1] = parts[2], z[n + gap] = parts[1], z[n + 1 + gap] = parts[3];
     }
 #undef POINT
     for (gap /= 4; gap >= 4; gap /= 4, nodes *= 4)
