@@ -4,7 +4,7 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,6 +50,32 @@ def race(
             work()
             best[index] = min(best[index], clock() - start)
     return best
+
+
+class Cost(NamedTuple):
+    cpu_s: float
+    peak_mib: float
+
+
+# A child's peak memory starts at its parent's, so a small process stands between us.
+_MEASURE = """
+import os, subprocess, sys
+command = [sys.executable, "-m", "voxpost", *sys.argv[1:]]
+_, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+print(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+"""
+
+
+def command_cost(
+    *arguments: object, folder: str | None = None, statuses: Container[int] = (0,)
+) -> Cost:
+    """Of running `voxpost` in `folder`. It must end with one of `statuses`."""
+    command = [sys.executable, "-S", "-c", _MEASURE, *map(str, arguments)]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
+    status, cpu_s, peak_mib = done.stdout.split()
+    if int(status) not in statuses:
+        raise VoxpostError(f"voxpost {arguments[0]} failed: {done.stderr.strip()}")
+    return Cost(float(cpu_s), float(peak_mib))
 
 
 def voxpost_command(*arguments: object) -> str:

@@ -15,6 +15,7 @@ from voxpost_tools.simulation.rooms import Room, reverberate
 AZIMUTH_DEG = 70.0
 VOICE_RMS, SELF_NOISE_RMS = 0.03, 3e-4
 VOWEL_EVERY_S, VOWEL_PAUSE_S = 10, 1
+MEETING_TURN_S = 1.5
 
 
 def quiet(board: str, seconds: float) -> Floats:
@@ -39,13 +40,21 @@ def talking_with_vowels(
     return _in_room(voice, board)
 
 
+def meeting(data: Path, board: str, seconds: float) -> Floats:
+    """Three people, two of whom talk at once for a third of the time."""
+    voice = reading(data, 3 * seconds).reshape(3, -1)
+    phase = np.arange(voice.shape[1]) / (MEETING_TURN_S * RATE)
+    turns = (voice[k] * ((phase + k) % 3 < 4 / 3) for k in range(3))
+    return np.sum([_in_room(turn, board, AZIMUTH_DEG + 110 * k) for k, turn in enumerate(turns)], 0)
+
+
 def reading(data: Path, seconds: float) -> Floats:
     sentences = [read_mono(row.path) for row in recordings(data, "speech/arctic")[:20]]
     speech = np.resize(np.concatenate(sentences), round(seconds * RATE))
     return unit_rms(speech)
 
 
-def _in_room(voice: Floats, board: str) -> Floats:
+def _in_room(voice: Floats, board: str, azimuth_deg: float = AZIMUTH_DEG) -> Floats:
     room = Room(np.random.default_rng(0), load_board(board).array.positions_m, 0.4)
-    wet = reverberate(voice, room.response(AZIMUTH_DEG, 1.0))[: len(voice)]
+    wet = reverberate(voice, room.response(azimuth_deg, 1.0))[: len(voice)]
     return np.asarray(wet * (VOICE_RMS / wet.std()) + quiet(board, len(voice) / RATE), np.float32)

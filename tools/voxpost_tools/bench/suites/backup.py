@@ -1,27 +1,15 @@
 """Backing up devices of 4,000 sessions each, and gathering 5 and 25 of them in one store."""
 
 import os
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from unittest.mock import patch
 
 from voxpost.base.errors import VoxpostError
 from voxpost.store.database import open_database
-from voxpost_tools.bench.measure import Options, Row, cpu_time
+from voxpost_tools.bench.measure import Options, Row, command_cost
 from voxpost_tools.simulation.stores import fill_store
-
-# A child would start from this process's peak, so the command reports its own.
-MEASURED = """
-import re, sys
-from voxpost.cli.main import main
-status = main(sys.argv[1:])
-print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
-sys.exit(status)
-"""
 
 
 def run(options: Options) -> Iterator[Row]:
@@ -54,11 +42,8 @@ def run(options: Options) -> Iterator[Row]:
 
 
 def _measure(work: str, note: str, *arguments: object) -> list[Row]:
-    start_s, start_cpu_s = time.monotonic(), cpu_time()
-    command = [sys.executable, "-c", MEASURED, *map(str, arguments)]
-    peak_kib = subprocess.run(command, capture_output=True, check=True).stdout.split()[-1]
+    cost = command_cost(*arguments)
     return [
-        Row(work, "s", time.monotonic() - start_s, note=note),
-        Row(work, "s of CPU", cpu_time() - start_cpu_s, note=note),
-        Row(work, "MiB at its peak", int(peak_kib) / 1024, note=note),
+        Row(work, "s of CPU", cost.cpu_s, note=note),
+        Row(work, "MiB at its peak", cost.peak_mib, note=note),
     ]

@@ -1,4 +1,4 @@
-"""The sparse coder beside `spams.omp`, on live blocks, on two threads, and against the peak."""
+"""The sparse coder beside `spams.omp`, on live blocks, and on two threads."""
 
 import time
 from collections.abc import Iterator
@@ -53,24 +53,12 @@ def _beside_spams(atoms: Floats, frames: Floats, sparsity: int, rounds: int) -> 
 
 def _beside_itself(coder: SparseCoder, frames: Floats, sparsity: int, rounds: int) -> Iterator[Row]:
     blocks = np.split(frames, range(LIVE_FRAMES, len(frames), LIVE_FRAMES))
-    square, per_frame = np.ones((1024, 1024), np.float32), 1e6 / len(frames)
+    per_frame = 1e6 / len(frames)
     encode = partial(coder.encode, sparsity=sparsity)
-    contenders = lambda: encode(frames), lambda: list(map(encode, blocks)), lambda: square @ square
-    batch, live, product = race(rounds, *contenders)
+    batch, live = race(rounds, lambda: encode(frames), lambda: list(map(encode, blocks)))
     work = f"OMP on live blocks of {LIVE_FRAMES} frames"
     yield Row(work, UNIT, live * per_frame, "one large batch", batch * per_frame)
 
     threaded = (partial(encode, frames, threads=count) for count in (1, 2))
     one, two = race(3 * rounds, *threaded, clock=time.perf_counter)
     yield Row("OMP on two threads", UNIT, two * per_frame, "one thread", one * per_frame, "elapsed")
-
-    sums = _multiply_adds(len(coder.atoms), frames.shape[1], sparsity)
-    peak = len(square) ** 3 / product
-    note = f"{2e-3 * sums / (batch * per_frame):.0f} of {2e-9 * peak:.0f} GFLOP/s"
-    peer = "its sums at BLAS's peak"
-    yield Row("OMP against the processor", UNIT, batch * per_frame, peer, 1e6 * sums / peak, note)
-
-
-def _multiply_adds(atoms: int, length: int, sparsity: int) -> int:
-    """First correlations; then in each later step, the earlier rows and four updates."""
-    return atoms * (length + sum(step + 4 for step in range(sparsity - 1)))
