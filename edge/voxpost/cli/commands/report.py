@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from voxpost.base.errors import VoxpostError
+from voxpost.base.garbage import without_collecting
 from voxpost.cli import console, periods
 from voxpost.report.exports import STANDARD_OUTPUT, check_output, private_file
 from voxpost.report.measures import EARLIER_COLUMNS
@@ -102,6 +103,7 @@ def _folder(path: Path) -> Path:
     return path
 
 
+@without_collecting()
 def _summary(
     database: sqlite3.Connection, selection: Selection, args: argparse.Namespace
 ) -> tuple[str, str]:

@@ -175,7 +175,7 @@ static size_t lay_out(Coder *coder, char *memory) {
     size_t used = 0;
     coder->correlations = carve(memory, &used, TILE * atoms);
     coder->pursuit.norms = carve(memory, &used, atoms);
-    coder->pursuit.rows = carve(memory, &used, depth * row_stride(atoms));
+    coder->pursuit.rows = carve(memory, &used, depth * padded(atoms));
     coder->pursuit.weights = carve(memory, &used, depth);
     coder->frames = carve(memory, &used, TILE * length);
     coder->rounded = carve(memory, &used, TILE * pairs_in(length));

@@ -16,7 +16,9 @@ enum {
     BLOCK_VECS = 8, /* independent sums: enough to hide the latency of a multiply-add */
 #endif
     BLOCK = BLOCK_VECS * LANES,
-    NARROW_STEPS = 64,
+    NARROW_STEPS = 64, /* the longest code that 16 bits choose well */
+    TRIAL_STEPS = 24,  /* a code will probably be longer, if after these steps... */
+    TRIAL_EXCESS = 8,  /* ...its residual is still so many times its target */
     TOO_NARROW = -1,
 };
 
@@ -40,7 +42,14 @@ typedef struct {
 } Pursuit;
 
 /* Rows a power of two apart would all fall into the same few sets of the cache. */
-INLINE size_t row_stride(size_t atoms) { return atoms + 64; }
+INLINE size_t padded(size_t atoms) { return atoms + 64; }
+
+/* A few whole rows stream well. Of a long code's many, each block's parts lie together. */
+INLINE size_t row_stride(const Pursuit *p, Mode mode) { return mode.is_narrow ? padded(p->atoms) : BLOCK; }
+
+INLINE uint32_t *first_row(const Pursuit *p, size_t atom, Mode mode) {
+    return p->rows + (mode.is_narrow ? atom : (atom - atom % BLOCK) * p->depth + atom % BLOCK);
+}
 
 INLINE float ridge_of(Mode mode) { return mode.is_narrow ? NARROW_RIDGE : RIDGE; }
 
@@ -90,7 +99,7 @@ INLINE void narrow_rests(const Pursuit *p, const int32_t *gram, const uint32_t *
                          vec rests[BLOCK_VECS]) {
     pair_sums sums[BLOCK_VECS];
     for (int v = 0; v < BLOCK_VECS; v++) sums[v] = sums_from(gram + v * LANES);
-    for (size_t row = 0; row < count; row++, rows += row_stride(p->atoms))
+    for (size_t row = 0; row < count; row++, rows += padded(p->atoms))
         for (int v = 0; v < BLOCK_VECS; v++)
             sums[v] = minus_pairs(sums[v], load_pairs(rows + v * LANES), p->weights[row]);
     for (int v = 0; v < BLOCK_VECS; v++) rests[v] = totals(sums[v]);
@@ -99,7 +108,7 @@ INLINE void narrow_rests(const Pursuit *p, const int32_t *gram, const uint32_t *
 INLINE void wide_rests(const Pursuit *p, const int32_t *gram, const uint32_t *rows, size_t count,
                        vec rests[BLOCK_VECS]) {
     for (int v = 0; v < BLOCK_VECS; v++) rests[v] = totals(sums_from(gram + v * LANES));
-    for (size_t row = 0; row < count; row++, rows += row_stride(p->atoms))
+    for (size_t row = 0; row < count; row++, rows += BLOCK)
         for (int v = 0; v < BLOCK_VECS; v++)
             rests[v] -= (vec)load_pairs(rows + v * LANES) * (vec)(p->weights[row] + (pairs){0});
 }
@@ -114,17 +123,18 @@ INLINE void keep_row(uint32_t *to, vec row, int is_odd, Mode mode) {
 /* Take `atom`, the choice of this `step`, out of all the others, and find the next choice. */
 INLINE int next_atom(const Pursuit *p, size_t atom, size_t step, int is_odd, Mode mode) {
     const Pursuit s = *p;
-    const size_t stride = row_stride(s.atoms), filled = mode.is_narrow ? pairs_in(step) : step;
+    const size_t stride = row_stride(p, mode), filled = mode.is_narrow ? pairs_in(step) : step;
     const int32_t *gram = s.gram + atom * s.atoms;
-    uint32_t *latest = s.rows + (mode.is_narrow ? step / 2 : step) * stride;
+    const size_t latest = (mode.is_narrow ? step / 2 : step) * stride;
     const float inverse = 1 / sqrtf(s.norms[atom]), projection = s.correlations[atom] * inverse;
-    for (size_t row = 0; row < filled; row++) s.weights[row] = s.rows[row * stride + atom];
+    for (size_t row = 0; row < filled; row++) s.weights[row] = first_row(p, atom, mode)[row * stride];
     s.norms[atom] = INFINITY; /* never chosen again */
     Leaders leaders = {0};
     for (size_t block = 0; block < s.atoms; block += BLOCK) {
+        uint32_t *rows = first_row(&s, block, mode);
         vec rests[BLOCK_VECS];
-        if (mode.is_narrow) narrow_rests(&s, gram + block, s.rows + block, filled, rests);
-        else wide_rests(&s, gram + block, s.rows + block, filled, rests);
+        if (mode.is_narrow) narrow_rests(&s, gram + block, rows, filled, rests);
+        else wide_rests(&s, gram + block, rows, filled, rests);
         ivec top = {0};
 #pragma GCC unroll 8
         for (int v = 0; v < BLOCK_VECS; v++) {
@@ -132,7 +142,7 @@ INLINE int next_atom(const Pursuit *p, size_t atom, size_t step, int is_odd, Mod
             const vec row = rests[v] * inverse;
             const vec correlation = load(s.correlations + first) - row * projection;
             const vec norm = load(s.norms + first) - row * row;
-            keep_row(latest + first, row, is_odd, mode);
+            keep_row(rows + latest + v * LANES, row, is_odd, mode);
             store(s.correlations + first, correlation);
             store(s.norms + first, norm);
             top = imax(top, ranked(near_ratio(explained(correlation, mode), norm), v));
@@ -152,7 +162,9 @@ INLINE int pursue(const Pursuit *p, float target, int32_t *indices, Mode mode) {
         indices[step] = atom;
         energy -= p->correlations[atom] * p->correlations[atom] / p->norms[atom];
         if (used == p->depth || energy <= target) break;
-        if (mode.is_narrow && (used == NARROW_STEPS || energy < NARROW_RESIDUAL)) return TOO_NARROW;
+        const int looks_long = used == TRIAL_STEPS && energy > TRIAL_EXCESS * target;
+        const int is_long = p->depth > NARROW_STEPS && (looks_long || used == NARROW_STEPS);
+        if (mode.is_narrow && (is_long || energy < NARROW_RESIDUAL)) return TOO_NARROW;
         if (mode.is_narrow && step % 2) atom = next_atom(p, atom, step, 1, mode);
         else atom = next_atom(p, atom, step, 0, mode);
     }

@@ -3,6 +3,8 @@
  * A Cholesky factorisation in the order of choice also gives the residual energy after each atom,
  * and so the exact place to stop. */
 
+enum { ROWS_AT_ONCE = 6 };
+
 typedef struct {
     vec *triangle; /* the chosen atoms' Gram matrix, by rows; then its factor, diagonal inverted */
     vec *values;   /* their correlations with the frame; then projections; then coefficients */
@@ -34,6 +36,16 @@ INLINE vec minus_products(vec from, const vec *a, const vec *b, size_t count) {
     return from;
 }
 
+/* The factor's column `step`, in `count` rows from `first` on. Their sums are independent. */
+INLINE void fill_column(const Fit *fit, size_t step, size_t first, int count) {
+    const vec *row = row_of(fit, step);
+    vec *below[ROWS_AT_ONCE], rests[ROWS_AT_ONCE];
+    for (int k = 0; k < count; k++) below[k] = row_of(fit, first + k), rests[k] = below[k][step];
+    for (size_t n = 0; n < step; n++)
+        for (int k = 0; k < count; k++) rests[k] -= below[k][n] * row[n];
+    for (int k = 0; k < count; k++) below[k][step] = rests[k] * row[step];
+}
+
 /* Returns how many of its atoms each lane needs. */
 static ivec factorise(const Fit *fit, vec target) {
     vec energy = splat(ENERGY);
@@ -47,10 +59,10 @@ static ivec factorise(const Fit *fit, vec target) {
         fit->values[step] = correlation * row[step];
         energy -= fit->values[step] * fit->values[step];
         needed = imax(needed, counts & (correlation * correlation > NOISE) & (int32_t)(step + 1));
-        for (size_t later = step + 1; later < fit->steps; later++) {
-            vec *below = row_of(fit, later);
-            below[step] = minus_products(below[step], below, row, step) * row[step];
-        }
+        size_t later = step + 1;
+        for (; later + ROWS_AT_ONCE <= fit->steps; later += ROWS_AT_ONCE)
+            fill_column(fit, step, later, ROWS_AT_ONCE);
+        for (; later < fit->steps; later++) fill_column(fit, step, later, 1);
     }
     return needed;
 }

@@ -35,8 +35,9 @@ class Downmix:
             yield self._mixed(block) if self.kept else block[:, 0]
 
     def _choose_channels(self, block: Floats) -> None:
-        windows = np.array_split(block, max(1, len(block) // self._window))
-        powers = np.array([window.var(axis=0, dtype=np.float64) for window in windows])
+        by_channel = np.ascontiguousarray(block.T, np.float64)  # numpy is slow down a column
+        windows = np.array_split(by_channel, max(1, len(block) // self._window), axis=1)
+        powers = np.array([window.var(axis=1) for window in windows])
         self._loudest = max(self._loudest, powers.max())
         for channel in np.argsort(-powers.sum(axis=0), kind="stable"):
             covered = _OWN_SOUND_RATIO * powers @ np.abs(self._signs)
