@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta, timezone
 from itertools import islice
-from operator import itemgetter
 from typing import Any
 
 import orjson
@@ -41,7 +40,7 @@ def read_batches(
     labels = tuple(field for field in fields if field in _LABELS)
     columns = {*column_names("results"), *_COMPUTED}.difference(labels)
     own = [field for field in fields if field in columns]
-    keys = [*{"cause", "sound", *fields}.difference(labels, own, ["sound_verdict"])]
+    keys = [*{"sound", *fields}.difference(labels, own, ["sound_verdict"])]
     as_one = f"CAST(json_array({', '.join(_label_sources(labels))}) AS BLOB)"
     sources = ", ".join([as_one, _SCREENING, *(_COMPUTED.get(field, field) for field in own)])
     cursor = database.cursor()
@@ -61,18 +60,8 @@ def _unpacked(
 ) -> Iterator[tuple[Any, ...]]:
     """Each row's two texts are parsed and dropped at once, while they are in the cache."""
     labels_in = functools.lru_cache(1024)(functools.partial(_parse_labels, labels))
-    pick = itemgetter(*keys)
-    optional: list[str] = []  # the keys that some row has lacked
     for row in rows:
-        measures = parse_measures(row[1])
-        for key in optional:
-            measures.setdefault(key)
-        try:
-            figures = pick(measures)
-        except KeyError:
-            optional += [key for key in keys if key not in measures]
-            figures = tuple(map(measures.get, keys))
-        yield labels_in(row[0]) + figures + row[2:]
+        yield *labels_in(row[0]), *map(parse_measures(row[1]).get, keys), *row[2:]
 
 
 def parse_measures(text: str | bytes) -> Any:

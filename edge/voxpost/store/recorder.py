@@ -22,6 +22,7 @@ from voxpost.settings.setup import Setup
 from voxpost.store import identity
 from voxpost.store.connection import locked
 from voxpost.store.writer import Store
+from voxpost.voice.ages import FOR_JOINING
 from voxpost.voice.screener import Screener
 from voxpost.voice.screening import Screening
 from voxpost.voice.takes import Take
@@ -168,8 +169,12 @@ def was_forgotten(database: sqlite3.Connection, source_digest: str) -> bool:
 
 def verdict_columns(screening: Screening | None, azimuth_deg: float | None) -> dict[str, Any]:
     details = screening.as_dict() if screening else {}
-    # Small rows keep a listing of a hundred thousand results quick. The takes have the bands.
-    measures = {key: value for key, value in details.items() if not key.startswith("gsts")}
+    # Small rows keep a listing of a hundred thousand results quick. The takes have the rest.
+    measures = {
+        key: value
+        for key, value in details.items()
+        if value is not None and key not in FOR_JOINING and not key.startswith("gsts")
+    }
     return {
         **{key: measures.pop(key, None) for key in ("verdict", "probability", "reason")},
         "azimuth_deg": azimuth_deg,
