@@ -19,7 +19,12 @@ from voxpost.cli.batch import parallel_outcomes
 from voxpost.cli.listed_files import Scored, score_listed
 from voxpost.cli.views.screening import manifest_summary, visit_text
 from voxpost.cli.views.terminal import counted, paragraph
-from voxpost.report.exports import STANDARD_OUTPUT, check_output, export_csv
+from voxpost.report.exports import (
+    STANDARD_OUTPUT,
+    check_output,
+    export_csv,
+    refuse_two_on_standard_output,
+)
 from voxpost.settings.schema import load_settings
 from voxpost.store import migrations, recorder
 from voxpost.store.connection import connect_to
@@ -128,8 +133,7 @@ class _Run:
 
 
 def _check_table(args: argparse.Namespace) -> None:
-    if args.json and args.csv == STANDARD_OUTPUT:
-        raise VoxpostError("standard output can carry either the CSV or --json")
+    refuse_two_on_standard_output(args.csv, as_json=args.json)
     if args.csv != STANDARD_OUTPUT:
         check_target(args.csv, overwrite=True, inputs=[args.manifest])
         if not os.access(args.csv.absolute().parent, os.W_OK):

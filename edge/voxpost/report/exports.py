@@ -39,6 +39,11 @@ def check_output(path: Path, *, overwrite: bool) -> None:
         check_target(path, overwrite=overwrite, inputs=[database_path()])
 
 
+def refuse_two_on_standard_output(csv: Path | None, *, as_json: bool) -> None:
+    if as_json and csv == STANDARD_OUTPUT:
+        raise VoxpostError("standard output can carry either the CSV or --json")
+
+
 @contextmanager
 def private_file(path: Path, *, overwrite: bool, encoding: str = "utf-8") -> Iterator[TextIO]:
     """A new file of health data, which only its owner can read; or standard output."""

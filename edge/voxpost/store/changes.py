@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from voxpost.store.fields import DAY_S, parse_measures
 from voxpost.store.queries import Record
 from voxpost.voice.ages import is_child
 
@@ -21,7 +22,6 @@ SCORE_NOISE = {"severity": 17.0, "speech_severity": 20.0, "vowel_probability": 0
 MEASURE_NOISE = {"avqi": 4.7, "speech_cpps_db": -4.5, "cpps_db": -7.8}
 #: A second look, at the first visit, gives chance a second try, so it needs a larger change.
 DRIFT_NOISE = {name: round(1.25 * noise, 2) for name, noise in SCORE_NOISE.items()}
-DAY_S = 86400
 
 OBSTACLES = {
     "no_recording": "has no usable recording",
@@ -40,7 +40,6 @@ _UNTRUSTED = ("no_recording", "too_few_vowels", "unattended")
 #: Lower is listed sooner.
 _RANKS = {"worse": 0, "same": 2, "better": 3, "not_comparable": 4, None: 5}
 
-# orjson reads the figures in half the time that SQLite's json_extract takes.
 _VISITS = """SELECT id, subject, recorded_at, clock_set, verdict, models, probability, vowels,
     started_by, age_years, board, CAST(coalesce(screening, '{{}}') AS BLOB)
     FROM results WHERE {} ORDER BY subject, recorded_at, id"""
@@ -205,7 +204,7 @@ def as_record(comparison: Comparison, schedule: Schedule) -> Record:
 def _visit_from_row(row: tuple[Any, ...]) -> Visit:
     number, subject, recorded_at, clock_set, verdict, models = row[:6]
     probability, vowels, started_by, age_years, board, screening = row[6:]
-    figure = orjson.loads(screening).get
+    figure = parse_measures(screening).get
     obstacle = None
     if probability is None:
         obstacle = "no_recording"

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from voxpost.base.textfiles import read_toml
 from voxpost.settings import clock, paths
 from voxpost.store import connection, repair, scrubbing, tally, tombstones
 from voxpost.store.examining import find_damage
+from voxpost.store.queries import midnight_s
 from voxpost.store.quota import archived_files, sweep_drafts_in
 from voxpost.store.salvage import salvage
 from voxpost.store.subjects import as_read, same_subject
@@ -186,7 +187,7 @@ def _made_before(database: sqlite3.Connection, end_s: float, *, undated: bool) -
 
 
 def _end_of(day: date) -> float:
-    return datetime.combine(day + timedelta(days=1), time()).timestamp()
+    return midnight_s(day + timedelta(days=1))
 
 
 def _is_stray(path: Path) -> bool:

@@ -15,7 +15,7 @@ from voxpost.store.database import transaction
 from voxpost.store.history import History
 from voxpost.store.manifest import ListedVisit, Recording
 from voxpost.store.queries import load_stored
-from voxpost.store.subjects import as_read
+from voxpost.store.subjects import as_read, spellings
 from voxpost.voice.screener import Screener
 from voxpost.voice.screening import Screening
 from voxpost.voice.takes import Take
@@ -54,9 +54,9 @@ def source_digest(recording: Recording) -> str:
 
 def lend_details(stored: sqlite3.Connection, subjects: Sequence[Sequence[ListedVisit]]) -> None:
     """For visits that will not be stored: a child must not pass for an adult for that."""
-    spellings = _spellings(stored)
+    codes = spellings(stored)
     for visits in subjects:
-        if code := spellings.get(as_read(visits[0].subject)):
+        if code := codes.get(as_read(visits[0].subject)):
             history, listed = History(stored, code), {k for visit in visits for k in visit.details}
             for visit in visits:
                 known = history.details_at(_noon_s(visit.day) if visit.day else clock.now(), True)
@@ -77,7 +77,7 @@ class Importer:
     ) -> None:
         self._database, self._screener, self._provenance = database, screener, provenance
         self._keep_audio = keep_audio
-        self._spellings = _spellings(database)
+        self._spellings = spellings(database)
 
     def plan(self, visits: Sequence[ListedVisit], digests: Mapping[Recording, str]) -> list[Plan]:
         """For one subject. Recordings that `digests` lacks are left out."""
@@ -206,11 +206,6 @@ class Importer:
             )
             self._database.execute(name_file, [recording.name, result_id, number])
             yield audio, take
-
-
-def _spellings(database: sqlite3.Connection) -> dict[str, str]:
-    codes = database.execute("SELECT DISTINCT subject FROM results WHERE subject NOTNULL")
-    return {as_read(code): code for (code,) in codes}
 
 
 def _key(visit: ListedVisit, source: str) -> str:

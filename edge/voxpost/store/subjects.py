@@ -58,6 +58,12 @@ def known_spelling(database: sqlite3.Connection, typed: object) -> str:
     return next((known for (known,) in stored if same_subject(known, code)), code)
 
 
+def spellings(database: sqlite3.Connection) -> dict[str, str]:
+    """Each stored code, by how it reads."""
+    codes = database.execute("SELECT DISTINCT subject FROM results WHERE subject NOTNULL")
+    return {as_read(code): code for (code,) in codes}
+
+
 def same_subject(stored: str | None, code: str) -> bool:
     return stored is not None and as_read(stored) == as_read(code)
 

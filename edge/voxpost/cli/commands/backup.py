@@ -23,13 +23,12 @@ from voxpost.base.errors import VoxpostError
 from voxpost.base.outputs import new_file, sync
 from voxpost.cli import console
 from voxpost.cli.views.terminal import counted
+from voxpost.report.exports import STANDARD_OUTPUT
 from voxpost.settings.paths import database_path
 from voxpost.store.backup import encryption, writing
 from voxpost.store.backup.encryption import Encrypter
 from voxpost.store.database import open_database
 from voxpost.store.tally import tally_path
-
-STANDARD_OUTPUT = Path("-")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -17,13 +17,12 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from voxpost.base.errors import VoxpostError
 from voxpost.base.garbage import without_collecting
 from voxpost.base.tables import batches_of, json_lines
 from voxpost.cli import console, options, periods
 from voxpost.cli.views.changes import changes_text
 from voxpost.cli.views.terminal import counted
-from voxpost.report.exports import STANDARD_OUTPUT, export_csv
+from voxpost.report.exports import STANDARD_OUTPUT, export_csv, refuse_two_on_standard_output
 from voxpost.settings import clock
 from voxpost.store import changes
 from voxpost.store.changes import Comparison, Schedule
@@ -50,8 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.json and args.csv == STANDARD_OUTPUT:
-        raise VoxpostError("standard output can carry either the CSV or --json")
+    refuse_two_on_standard_output(args.csv, as_json=args.json)
     with without_collecting():
         return _list(args)
 

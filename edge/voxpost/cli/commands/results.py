@@ -23,7 +23,12 @@ from voxpost.base.tables import batches_of, json_lines
 from voxpost.cli import console, options, periods, person_options
 from voxpost.cli.views import results as result_view
 from voxpost.cli.views.terminal import counted, paragraph
-from voxpost.report.exports import STANDARD_OUTPUT, write_csv, write_json_lines
+from voxpost.report.exports import (
+    STANDARD_OUTPUT,
+    refuse_two_on_standard_output,
+    write_csv,
+    write_json_lines,
+)
 from voxpost.report.take_table import TAKE_COLUMNS, take_rows
 from voxpost.store import queries
 from voxpost.store.changes import comparison_of
@@ -82,8 +87,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _export(database: sqlite3.Connection, selection: Selection, args: argparse.Namespace) -> None:
     path = args.csv or args.jsonl
-    if args.json and args.csv == STANDARD_OUTPUT:
-        raise VoxpostError("standard output can carry either the CSV or --json")
+    refuse_two_on_standard_output(args.csv, as_json=args.json)
     last = args.last and int(args.last)
     noun, columns = ("take", TAKE_COLUMNS) if args.takes else ("result", FIELDS)
     if args.takes:

@@ -13,7 +13,7 @@ from voxpost.store.backup.reading import Backup
 from voxpost.store.backup.reconciling import grounds, later_parts, merged_takes, numbered_as
 from voxpost.store.backup.validation import Row
 from voxpost.store.schema import PARTS, column_names
-from voxpost.store.subjects import as_read
+from voxpost.store.subjects import as_read, spellings
 from voxpost.store.tombstones import ForgottenSubjects, SubjectTombstone
 
 RESULT_COLUMNS = ", ".join(column_names("results"))
@@ -44,8 +44,7 @@ class Merger:
         self._device = identity.device_id(database)
         query = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence"
         self._last_number: int = database.execute(query).fetchone()[0]
-        codes = database.execute("SELECT DISTINCT subject FROM results WHERE subject NOTNULL")
-        self._spellings = {as_read(code): code for (code,) in codes}
+        self._spellings = spellings(database)
         self._forgotten = ForgottenSubjects(())
         #: The backup that brought each code first, or None if the store held it.
         self._origins: dict[str, Backup | None] = dict.fromkeys(self._spellings.values())
