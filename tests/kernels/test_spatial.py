@@ -6,6 +6,7 @@ import pytest
 from voxpost.base.errors import VoxpostError
 from voxpost.kernels import native, spatial
 from voxpost.kernels.spatial import BANDS, BINS_PER_BAND, CUES, SNAPSHOTS, STEERED
+from voxpost.kernels.window import HopWindow
 
 COUNTS = [2, 7, 9, 16]
 
@@ -17,6 +18,18 @@ def as_complex(snapshots):
 def random_hermitian(rng, count):
     factor = rng.normal(size=(BANDS, count, 3 * count, 2)) @ [1, 1j]
     return factor @ factor.conj().transpose(0, 2, 1) / (6 * count)
+
+
+def vad_features(count, **given):
+    rows = np.ones((6, BINS_PER_BAND, BANDS), "f")
+    usual = {
+        "snapshots": tuple(np.ones((2, SNAPSHOTS, count, 2, BANDS), "f")),
+        "power": rows,
+        "levels": tuple(rows[:3]),
+        "covariances": tuple(np.ones((2, count, count, BANDS), "f")),
+        "peak": 0.0,
+    }
+    return spatial.vad_features(**usual | given)
 
 
 def described(rng, count, scale=1.0):
@@ -92,7 +105,7 @@ def test_tone_rows_tell_a_steady_tone_from_one_that_slides(each_isa, rng, count)
     transform = spatial.ArraySpectra(count)
     hops = np.split(samples + rng.normal(0, 0.01, samples.shape), 3)
     _, last, now = (transform(hop)[0] for hop in hops)
-    rows = spatial.tone_rows(now, last).reshape(3, BINS_PER_BAND, BANDS)
+    rows = vad_features(count, snapshots=(now, last))[24:36].reshape(3, BINS_PER_BAND, BANDS)
     by_bin = rows.transpose(2, 1, 0).reshape(-1, 3)
     turn = 2 * np.pi * (40 * 0.096) * 0.016  # hertz gained in a hop, over a frame's step
     np.testing.assert_allclose(by_bin[steady_bin], [1, 1, 0], atol=0.01)
@@ -109,12 +122,61 @@ def test_coherence_rows_are_means_over_pairs(each_isa, rng, count):
     matrices = [random_hermitian(rng, count) for _ in range(2)]
     hop, room = map(coherences, matrices)
     expected = np.mean([1 - abs(hop) ** 2, 1 - abs(room) ** 2, abs(hop - room) ** 2], axis=2)
-    found = spatial.coherence_rows(*map(spatial.pack_covariance, matrices))
-    np.testing.assert_allclose(found, expected, atol=1e-5)
+    found = vad_features(count, covariances=tuple(map(spatial.pack_covariance, matrices)))
+    np.testing.assert_allclose(found[36:39], np.log(expected + 0.003) / 3, atol=1e-4)
+    np.testing.assert_allclose(found[39], 2 / count)
 
 
 def test_one_microphone_has_no_coherence(each_isa):
-    assert (spatial.coherence_rows(*np.ones((2, 1, 1, BANDS), "f")) == 1).all()
+    np.testing.assert_allclose(vad_features(1)[36:39], np.log(1.003) / 3, atol=1e-5)
+
+
+def test_level_rows_are_contrasts_within_a_range_of_the_peak(each_isa, rng):
+    levels = rng.normal(-3, 5, (3, BINS_PER_BAND, BANDS)).astype("f")
+    power = np.exp(rng.normal(-3, 5, (6, BINS_PER_BAND, BANDS))).astype("f")
+    found = vad_features(2, power=power, levels=tuple(levels), peak=2.0)[:24]
+    thirds = np.log((power[::2] + power[1::2]) / 2)
+    now, last, room, *thirds = np.maximum(np.vstack([levels, thirds]) - 2 + 6.5, -6.5)
+    expected = [now / 4, (now - room) / 4, (now - last) / 3, *((t - now) / 2 for t in thirds)]
+    np.testing.assert_allclose(found, np.vstack(expected).clip(-2, 2), atol=1e-4)
+
+
+def test_maps_are_summed_centred_and_scaled_by_their_wholes(each_isa, rng):
+    steered, order = rng.normal(size=(9, 2, 16)).astype("f"), rng.permutation(32).astype("i")
+    maps, peaks = spatial.scale_maps(steered, order)
+    parts = [0, 1, 2], [4, 5, 6], [7], [3], [8], [0], [1], [4], [5]
+    expected = np.array([steered.reshape(9, -1)[each].sum(axis=0)[order] for each in parts])
+    expected -= expected.mean(axis=1, keepdims=True)
+    np.testing.assert_allclose(peaks, expected.max(axis=1), atol=1e-5)
+    expected /= expected.max(axis=1)[[0, 1, 2, 3, 4, 0, 0, 1, 1], None]
+    np.testing.assert_allclose(maps, expected.clip(-1.5, 1.5), atol=1e-5)
+
+
+@pytest.mark.parametrize("count", [2, 7, 16])
+def test_a_window_sums_its_latest_hops_with_or_without_a_talker(each_isa, rng, count):
+    window, usable = HopWindow(count), (np.arange(BANDS) > 2).astype("f")
+    snapshots = rng.normal(0, 0.3, (8, 2, SNAPSHOTS, count, 2, BANDS)).astype("f")
+    masks = rng.random((8, 2, SNAPSHOTS, BANDS), "f")
+    for hop, mask in zip(snapshots, masks, strict=True):
+        window.add(*hop, mask, usable)
+    inverse, wave = random_hermitian(rng, count), np.exp(1j * rng.uniform(0, 7, (count, BANDS)))
+    packed = spatial.pack_covariance(inverse)
+    window.cancel(3, wave, packed, afresh=True)
+    x = snapshots[-3:, ..., 0, :] + 1j * snapshots[-3:, ..., 1, :]
+    cosines = abs((x[:, :1] * wave.conj()).sum(axis=3)) ** 2
+    cosines /= np.einsum("ib,bij,jb->b", wave.conj(), inverse, wave).real
+    for residue, share in ((False, 1), (True, np.maximum(1 - cosines, 1e-3) ** 2)):
+        weights = masks[-3:] * usable * share
+        each = (weights[..., None, :] * x).transpose(0, 1, 4, 3, 2) @ x.conj().transpose(
+            0, 1, 4, 2, 3
+        )
+        masses = weights.sum(axis=(2, 3))
+        alike = np.tensordot(1 / (masses[:, 0] + 0.3 * masses[:, 0].mean()), each[:, 0], 1)
+        expected = each[:, 0].sum(axis=0), alike, each[:, 1].sum(axis=0), inverse
+        found, totals = window.sums(3, packed, residue=residue)
+        np.testing.assert_allclose(totals, masses.sum(axis=0), rtol=1e-4)
+        for matrix, wanted in zip(found, map(spatial.pack_covariance, expected), strict=True):
+            np.testing.assert_allclose(matrix, wanted, atol=1e-4 * abs(wanted).max())
 
 
 @pytest.mark.parametrize("count", [2, 5, 16])
@@ -154,8 +216,8 @@ def test_maps_are_steered_responses(each_isa, rng, count):
         lambda: spatial.band_covariance(np.zeros((23, 4, 2, BANDS), "f")),
         lambda: spatial.band_covariance(np.zeros((SNAPSHOTS, 4, 2, BANDS))),
         lambda: spatial.bin_masks(np.zeros((SNAPSHOTS, CUES, BANDS), "f"), np.zeros(9, "f")),
-        lambda: spatial.tone_rows(*(np.zeros((SNAPSHOTS, n, 2, BANDS), "f") for n in (4, 3))),
-        lambda: spatial.coherence_rows(*(np.zeros((n, n, BANDS), "f") for n in (4, 3))),
+        lambda: vad_features(4, snapshots=tuple(np.zeros((2, SNAPSHOTS, 3, 2, BANDS), "f"))),
+        lambda: HopWindow(4).sums(7, np.zeros((4, 4, BANDS), "f"), residue=False),
         lambda: spatial.steer(
             np.zeros((1, 60, 3, 2, 8), "f"), np.zeros((4, 4, 4, BANDS), "f"), np.ones(4, "F")
         ),

@@ -2,12 +2,14 @@
 
 import math
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from voxpost.base.arrays import Floats
 from voxpost.base.resources import data_path
+from voxpost.base.timing import HOP_SAMPLES
 from voxpost.direction import network, vad
 from voxpost.direction.frontend import FrontEnd
 from voxpost.direction.geometry import Layout
@@ -63,6 +65,10 @@ class DoaEstimator:
             )
         self._evidence = self._loudest = 0.0
         self._hops = self._steady_hops = self._doubtful_hops = self._clatter_hops = 0
+        #: Hops in a row with nothing above the background.
+        self.quiet_hops = 0
+        self._skipped: list[Floats] = []
+        self._last_hop: Floats = np.zeros((HOP_SAMPLES, len(positions_m)), np.float32)
         self._utterance: Utterance | None = None
         self._guess: WindowEstimate | None = None
         #: The highest log-odds of the utterance under way, and of the best guess.
@@ -78,14 +84,30 @@ class DoaEstimator:
         return self._peak > -math.inf
 
     def process(self, hop: Floats, hold: bool) -> WindowEstimate | None:
+        spectra = self._catch_up(hop, hold) if self._skipped else self.noise_tracker.stft(hop)
+        self._last_hop = hop
+        return self._process(spectra, hold)
+
+    def skip(self, hop: Floats) -> None:
+        """For a hop that seems to be background. It is processed only if the next one is not."""
+        self._skipped.append(hop)
+
+    def _catch_up(self, hop: Floats, hold: bool) -> Spectra:
+        stft, skipped, self._skipped = self.noise_tracker.stft, self._skipped, []
+        spectra = stft.after(skipped[-1], hop)
+        if vad.is_above_background(spectra, self.noise_tracker.background):
+            for previous, each in pairwise([self._last_hop, *skipped]):
+                self._process(stft.after(previous, each), hold)
+            return stft(hop)
+        self._hops += len(skipped)
+        return spectra
+
+    def _process(self, spectra: Spectra, hold: bool) -> WindowEstimate | None:
         self._hops += 1
-        spectra = self.noise_tracker.stft(hop)
         log_odds = self._vad.log_odds(spectra, self.noise_tracker.background)
-        if (
-            self._vad.above_noise
-            and log_odds < CLEAR_LOG_ODDS
-            and self.noise_tracker.background.hops
-        ):
+        is_sound = self._vad.above_noise
+        self.quiet_hops = 0 if is_sound else self.quiet_hops + 1
+        if is_sound and log_odds < CLEAR_LOG_ODDS and self.noise_tracker.background.hops:
             self._clatter_hops += 1
         log_odds += HELD_LOG_ODDS * hold
         voiced = self._is_voiced(log_odds)

@@ -6,30 +6,21 @@ import numpy as np
 
 from voxpost.base.arrays import Array, Floats
 from voxpost.direction.background import Background, NoiseModel
+from voxpost.direction.geometry import Aim
 from voxpost.direction.mismatch import Mismatch
 from voxpost.direction.planes import Planes, Steering
 from voxpost.direction.spectra import BANDS_HZ, Spectra
 from voxpost.kernels import spatial
-from voxpost.kernels.spatial import BANDS, BINS_PER_BAND, CONTEXT_CUES, WindowSums
+from voxpost.kernels.spatial import BANDS, BINS_PER_BAND, CONTEXT_CUES
+from voxpost.kernels.window import HOPS, HopWindow
 
-WINDOW_HOPS, SHORT_HOPS = 6, 3
+WINDOW_HOPS, SHORT_HOPS = HOPS, 3
 MOST_WAITING_HOPS = 9
 #: Below these a small array cannot tell where a machine is.
 NOISE_BANDS = slice(8, 60)
 #: The background is taken to be no quieter than this share of the speech. After digital silence,
 #: the faintest trace before a sound would otherwise pass for the clearest of onsets.
 QUIETEST_SHARE = 1e-4
-#: Given the newest slot of the ring and a number of hops: 1 in each of their slots.
-LATEST = np.array(
-    [
-        [
-            [(newest - slot) % WINDOW_HOPS < hops for slot in range(WINDOW_HOPS)]
-            for hops in range(WINDOW_HOPS + 1)
-        ]
-        for newest in range(WINDOW_HOPS)
-    ],
-    np.float32,
-)
 
 
 class MaskNetwork(NamedTuple):
@@ -55,13 +46,11 @@ class FrontEnd:
         self._mask_network = mask_network
         #: The inverse noise covariance, which whitens this utterance.
         self.inverse: Floats = np.zeros((count, count, BANDS), np.float32)
-        self._sums = WindowSums.zeros(WINDOW_HOPS, count)
-        #: The window's whitened snapshots and their phase transforms, to cancel a talker from.
-        self._snapshots = np.zeros((2, WINDOW_HOPS, *self.bins.phases.shape), np.float32)
+        self._window = HopWindow(count)
         self._room = np.zeros((BINS_PER_BAND + CONTEXT_CUES, BANDS), np.float32)
         self._room[BINS_PER_BAND] = np.log2(BANDS_HZ / 2000) / 2
         self._room[BINS_PER_BAND + 1 : BINS_PER_BAND + 3] = self.steering.size_cues[:, None]
-        self._newest = self._filled = 0
+        self._filled = 0
         self._waiting: list[Spectra] = []
 
     def keep(self, hops: int) -> None:
@@ -87,34 +76,24 @@ class FrontEnd:
         self._waiting.clear()
 
     def add(self, spectra: Spectra) -> None:
-        bins, slot = self.bins, (self._newest + 1) % WINDOW_HOPS
+        bins = self.bins
         bins.describe(
             spectra.snapshots, spectra.power, self.inverse, self._room, self.mismatch.gains
         )
-        sums, masks = self._sums, spatial.bin_masks(bins.cues, self._mask_network.layers)
-        weights = np.multiply(masks, self.steering.usable_bands, out=sums.weights[slot])
-        for kind, snapshots in enumerate((bins.whitened, bins.phases)):
-            self._snapshots[kind, slot] = snapshots
-            sums.covariances[kind, slot] = spatial.band_covariance(snapshots, weights[kind])
-        sums.masses[slot] = np.add.reduce(weights.reshape(2, -1), axis=1)
-        self._newest, self._filled = slot, min(self._filled + 1, WINDOW_HOPS)
+        masks = spatial.bin_masks(bins.cues, self._mask_network.layers)
+        self._window.add(bins.whitened, bins.phases, masks, self.steering.usable_bands)
+        self._filled = min(self._filled + 1, WINDOW_HOPS)
 
     def planes(self, hops: int = WINDOW_HOPS) -> Planes:
         """Of the latest `hops`, or as many as there are."""
         self.catch_up()
-        return self._planes(self._sums, min(hops, self._filled))
+        return self._planes(min(hops, self._filled), residue=False)
 
-    def residue(self) -> WindowSums:
-        """A copy of the window, for `planes_without` to take talkers out of."""
-        return WindowSums(*(array.copy() for array in self._sums))
-
-    def planes_without(
-        self, residue: WindowSums, azimuth_deg: float, elevation_deg: float
-    ) -> Planes:
-        """Takes the talker in that direction out of `residue`, and gives the planes of the rest."""
-        chosen, wave = LATEST[self._newest, self._filled], self._wave(azimuth_deg, elevation_deg)
-        spatial.cancel_talker(self._snapshots, chosen, wave, self.inverse, residue)
-        return self._planes(residue, self._filled)
+    def planes_without(self, aims: list[Aim]) -> Planes:
+        """Of the whole window less these talkers. All but the last were in the last call's list."""
+        wave = self._wave(*aims[-1])
+        self._window.cancel(self._filled, wave, self.inverse, afresh=len(aims) == 1)
+        return self._planes(self._filled, residue=True)
 
     def noise_from(self, azimuth_deg: float, elevation_deg: float) -> float:
         """How much more of the background comes from there than from elsewhere, in nepers.
@@ -131,19 +110,10 @@ class FrontEnd:
         wave = self.steering.wave(azimuth_deg, elevation_deg)
         return np.asarray(wave * self.mismatch.response[:, None])
 
-    def _planes(self, sums: WindowSums, hops: int) -> Planes:
-        chosen = LATEST[self._newest, hops]
-        totals = chosen @ sums.masses + 1e-9
-        # Counting hops alike keeps one loud clatter from dominating the sum.
-        alike = chosen / (sums.masses[:, 0] + 0.3 * float(totals[0]) / hops)
-        summed = np.empty((4, self.inverse.size), np.float32)
-        whitened, phases = sums.covariances.reshape(2, WINDOW_HOPS, -1)
-        np.dot(chosen, whitened, out=summed[0])
-        np.dot(alike, whitened, out=summed[1])
-        np.dot(chosen, phases, out=summed[2])
-        summed[3] = self.inverse.ravel()
+    def _planes(self, hops: int, *, residue: bool) -> Planes:
+        covariances, masses = self._window.sums(hops, self.inverse, residue=residue)
         response, noise = self.mismatch.response, self.background.model
-        return self.steering.planes(summed.reshape(4, *self.inverse.shape), response, totals, noise)
+        return self.steering.planes(covariances, response, masses, noise)
 
     def _start(self, noise: NoiseModel, least_power: float) -> None:
         response = self.mismatch.response

@@ -10,7 +10,7 @@ from voxpost.audio.geometry import degrees_apart
 from voxpost.base.errors import VoxpostError
 from voxpost.base.resources import data_path
 from voxpost.direction.frontend import MaskNetwork
-from voxpost.direction.geometry import Layout
+from voxpost.direction.geometry import Aim, Layout
 from voxpost.direction.planes import Planes, rough_elevation_deg
 from voxpost.inference.model import Model
 from voxpost.kernels.spatial import MASK_SIZE
@@ -40,6 +40,10 @@ class Estimate(NamedTuple):
     spread_deg: float
     #: The microphones that heard it were in a line.
     ambiguous: bool = False
+
+    @property
+    def aim(self) -> Aim:
+        return Aim(self.azimuth_deg, self.elevation_deg)
 
     @property
     def confidence(self) -> float:

@@ -28,16 +28,11 @@ MAP_NAMES = (
     "GCC-PHAT, middle",
 )  # fmt: skip
 GCC, GCC_LOW, GCC_MIDDLE = 1, 7, 8
-#: The kernel's maps that sum to each of those.
-MAP_PARTS = ((0, 1, 2), (4, 5, 6), (7,), (3,), (8,), (0,), (1,), (4,), (5,))
-#: The map whose peak scales each map. A part keeps its size against the whole.
-MAP_SCALES = np.array([0, 1, 2, 3, 4, 0, 0, 1, 1])
-MIXING = np.array([[part in parts for part in range(spatial.MAPS)] for parts in MAP_PARTS], "f")
 CONTEXT_SIZE = 11
 #: Places in the context: the whitened beam's weight; its peak over that; 4 / microphones - 1.
 MASS, FOCUS, FEW_MICROPHONES = 0, 2, 7
-#: Every input stays within these, so that int8 spends its steps well.
-LIMIT, CONTEXT_LIMIT = 1.5, 3.0
+#: The context stays within these, so that int8 spends its steps well.
+LEAST_CONTEXT, MOST_CONTEXT = -1.5, 3.0
 
 
 class Planes(NamedTuple):
@@ -60,9 +55,11 @@ class Steering:
         self._table = spatial.steering_table(half.reshape(-1, count), BANDS_HZ[STEERED])
         # The kernel adds each direction's opposite, which is below the horizon if it is above.
         forward, backward = np.arange(RINGS * AZIMUTHS).reshape(2, RINGS, -1)
-        self._order = np.hstack(
-            [forward, backward if layout.level else backward[[0, 2, 1]]]
-        ).ravel()
+        self._order = (
+            np.hstack([forward, backward if layout.level else backward[[0, 2, 1]]])
+            .ravel()
+            .astype(np.int32)
+        )
         cycles = BANDS_HZ * layout.span_m * np.radians(STEP_DEG) / SPEED_OF_SOUND_M_S
         self.usable_bands = np.zeros(BANDS, np.float32)
         self.usable_bands[STEERED] = cycles[STEERED] < MAX_CYCLES_A_STEP
@@ -81,15 +78,12 @@ class Steering:
         return wave
 
     def planes(
-        self, covariances: Floats, response: Array, masses: Floats, noise: NoiseModel
+        self, covariances: Floats, response: Array, masses: list[float], noise: NoiseModel
     ) -> Planes:
-        steered = spatial.steer(self._table, covariances, response).reshape(spatial.MAPS, -1)
-        maps = (MIXING @ steered).take(self._order, axis=1)
-        maps -= np.add.reduce(maps, axis=1, keepdims=True) * (1 / maps.shape[1])
-        peaks = np.maximum.reduce(maps, axis=1) + 1e-12
-        maps /= peaks[MAP_SCALES, None]
-        white_mass, gcc_mass = masses.tolist()
-        white_peak, gcc_peak, raw_peak = peaks[:3].tolist()
+        steered = spatial.steer(self._table, covariances, response)
+        maps, peaks = spatial.scale_maps(steered, self._order)
+        white_mass, gcc_mass = masses
+        white_peak, gcc_peak, raw_peak = peaks[:3]
         context = [
             math.log(white_mass) / 4 - 1,
             math.log(gcc_mass) / 4 - 1,
@@ -100,8 +94,7 @@ class Steering:
             2 * noise.speech_band_coherence,
             *self._kind,
         ]
-        context = [min(max(value, -LIMIT), CONTEXT_LIMIT) for value in context]
-        np.minimum(np.maximum(maps, -LIMIT, out=maps), LIMIT, out=maps)
+        context = [min(max(value, LEAST_CONTEXT), MOST_CONTEXT) for value in context]
         return Planes(maps.reshape(-1, RINGS, AZIMUTHS), np.array(context, np.float32))
 
 

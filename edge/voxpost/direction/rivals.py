@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from voxpost.audio.geometry import degrees_apart
 from voxpost.direction.frontend import FrontEnd
+from voxpost.direction.geometry import Aim, Layout
 from voxpost.direction.network import DirectionNetwork, Estimate
-from voxpost.direction.planes import FEW_MICROPHONES, FOCUS, MASS
+from voxpost.direction.planes import FEW_MICROPHONES, FOCUS, GCC, MASS, STEP_DEG, Planes
 
 MOST_TALKERS = 4
 #: Nearer than this to a talker who was cancelled, an estimate is what remains of that talker.
@@ -15,10 +16,10 @@ LEAST_APART_DEG = 25.0
 #: The network is not asked about a residue with less focus than this.
 LEAST_FOCUS = 0.15
 #: The search ends at a rival with less than the first chance, or after one below the second.
-LEAST_CHANCE, GO_ON_CHANCE = 0.3, 0.8
+LEAST_CHANCE, GO_ON_CHANCE = 0.3, 0.7
 #: The network takes its input for a talker, so it is too sure of an echo or a machine. A logistic
 #: regression on simulated meetings corrects it. These are its weights, in `rival_chance`.
-LOG_ODDS_WEIGHTS = (1.2, -1.05, 1.81, 0.69, -1.41, -0.69, -5.13)
+LOG_ODDS_WEIGHTS = (2.8, 1.24, -0.7, 2.0, 0.4, -1.7, -1.0, -4.6)
 
 
 class Rival(NamedTuple):
@@ -29,12 +30,13 @@ class Rival(NamedTuple):
 
 def find_rivals(front_end: FrontEnd, network: DirectionNetwork, main: Estimate) -> list[Rival]:
     """Up to three more talkers in the front end's window, strongest first."""
-    found, rivals, residue = [main], list[Rival](), front_end.residue()
+    found, rivals = [main.aim], list[Rival]()
+    layout = front_end.steering.layout
     while len(found) < MOST_TALKERS and (not rivals or rivals[-1].chance >= GO_ON_CHANCE):
-        planes = front_end.planes_without(residue, *found[-1][:2])
-        if planes.context[FOCUS] < LEAST_FOCUS:
+        planes = front_end.planes_without(found)
+        if planes.context[FOCUS] < LEAST_FOCUS or _peaks_at(planes, layout, found[-1]):
             break
-        estimate = network(planes, front_end.steering.layout)
+        estimate = network(planes, layout)
         apart_deg = min(degrees_apart(estimate.azimuth_deg, seen.azimuth_deg) for seen in found)
         if apart_deg < LEAST_APART_DEG:
             break
@@ -42,14 +44,20 @@ def find_rivals(front_end: FrontEnd, network: DirectionNetwork, main: Estimate) 
         chance = rival_chance(estimate, planes.context.tolist(), len(rivals), noisiness)
         if chance < LEAST_CHANCE:
             break
-        found.append(estimate)
+        found.append(estimate.aim)
         rivals.append(Rival(estimate, chance))
     return rivals
 
 
+def _peaks_at(planes: Planes, layout: Layout, aim: Aim) -> bool:
+    """A lone talker's residue mostly still points at them, and the network would only say so."""
+    steps = planes.maps[: GCC + 1].reshape(GCC + 1, -1).argmax(axis=1).tolist()
+    peaks_deg = (layout.axis_deg + (step + 0.5) * STEP_DEG for step in steps)
+    return all(layout.error_deg(peak_deg, aim.azimuth_deg) < 2 * STEP_DEG for peak_deg in peaks_deg)
+
+
 def rival_chance(estimate: Estimate, context: list[float], rank: int, noisiness: float) -> float:
     """`rank` rivals were cancelled before this one."""
-    doubt, focus = math.log(1.003 - estimate.confidence), math.log(context[FOCUS])
-    evidence = 1, doubt, focus, context[MASS], context[FEW_MICROPHONES], rank, noisiness
-    log_odds: float = sum(map(operator.mul, LOG_ODDS_WEIGHTS, evidence))
-    return min(1 / (1 + math.exp(-log_odds)), 1.3 * estimate.confidence)
+    logs = map(math.log, (estimate.confidence + 1e-3, 1.003 - estimate.confidence, context[FOCUS]))
+    evidence = 1, *logs, context[MASS], context[FEW_MICROPHONES], rank, noisiness
+    return 1 / (1 + math.exp(-sum(map(operator.mul, LOG_ODDS_WEIGHTS, evidence))))

@@ -27,6 +27,11 @@ class HopStft:
     def __init__(self, microphones: int) -> None:
         self._transform = spatial.ArraySpectra(microphones)
 
+    def after(self, previous: Floats, hop: Floats) -> Spectra:
+        """For a hop that does not follow the last one given."""
+        self._transform.follow(previous)
+        return self(hop)
+
     def __call__(self, hop: Floats) -> Spectra:
         snapshots, power = self._transform(hop)
         return Spectra(

@@ -28,6 +28,10 @@ MEMORY_SAMPLES = 35 * RATE
 WINDOW_SAMPLES = WINDOW_HOPS * HOP_SAMPLES
 #: Hops between searches for rivals: while one is suspected, while several talk, and otherwise.
 EAGER_HOPS, MEETING_HOPS, LONE_HOPS = 2, 4, WINDOW_HOPS
+#: A new talker makes it likely that more are still to be found, for this long.
+OPENING_S = 1.5
+#: A window this unsure of its main talker may hold another.
+CROWDED_CONFIDENCE = 0.9
 #: A rival in an excluded sector is not found in every window, so they count for this long.
 EXCLUDED_RIVAL_SAMPLES = RATE
 
@@ -116,7 +120,7 @@ class DirectionStage:
         self._beam: SteeredBeam | None = None
         self._latest: Estimate | None = None
         self._rivals: list[Rival] = []
-        self._search_due_sample = 0
+        self._search_due_sample = self._searched_sample = 0
         self.roster = Roster()
         self._use(np.ones(len(array), bool))
 
@@ -128,6 +132,10 @@ class DirectionStage:
     @property
     def in_utterance(self) -> bool:
         return self._estimator.in_utterance
+
+    @property
+    def quiet_hops(self) -> int:
+        return self._estimator.quiet_hops
 
     @property
     def may_be_excluded(self) -> bool:
@@ -206,15 +214,16 @@ class DirectionStage:
         if usable is not None and usable.tobytes() != self._usable_key and usable.any():
             announced = self.flush()
             self._use(usable)
-        self._end_sample += HOP_SAMPLES
-        self._hold = hold
-        self._tracker.expire(self.time_s)
-        working = hop if len(self._channels) == hop.shape[1] else hop[:, self._channels]
+        self._hold, working = hold, self._advance(hop)
         was_excluded = self.may_be_excluded
         announced += self._report(self._estimator.process(working, hold))
         if self._excluded or (was_excluded and not self.in_utterance):
             self._exclude_held_audio()
         return announced
+
+    def skip(self, hop: Floats) -> None:
+        """In place of `process`, for a few hops at a time while the room is quiet."""
+        self._estimator.skip(self._advance(hop))
 
     def flush(self) -> list[Bearing]:
         if self.may_be_excluded:
@@ -277,8 +286,14 @@ class DirectionStage:
             self._beam = SteeredBeam(self.positions_m)
         self._beam_end_sample = self._end_sample
         track = self._tracker.current
-        aim = self._fixed_aim() or (track.aim if track else None)
+        aim = self._fixed_aim() or (track.estimate.aim if track else None)
         return self._beam.process(hop, aim, self._channels, self._estimator, self._hold)
+
+    def _advance(self, hop: Floats) -> Floats:
+        """Moves the time on, and gives the hop's working channels."""
+        self._end_sample += HOP_SAMPLES
+        self._tracker.expire(self.time_s)
+        return hop if len(self._channels) == hop.shape[1] else hop[:, self._channels]
 
     def _exclude_held_audio(self, more_samples: int = 0) -> None:
         until = self._end_sample + BEAM_DELAY_SAMPLES + HOP_SAMPLES + more_samples
@@ -300,11 +315,17 @@ class DirectionStage:
         return [self._bearing(track.estimate, track) for track in announced if track]
 
     def _track_rivals(self, main: Estimate) -> list[Track | None]:
-        if self._end_sample < self._search_due_sample or not self._estimator.speech:
+        is_crowded = main.confidence < CROWDED_CONFIDENCE
+        due = (
+            self._searched_sample + EAGER_HOPS * HOP_SAMPLES
+            if is_crowded
+            else self._search_due_sample
+        )
+        if self._end_sample < due or not self._estimator.speech:
             return []
         if self._hold and not self.excludes_sectors:  # a vowel's standing waves pass for rivals
             return []
-        rivals = self._estimator.rivals(main)
+        rivals, self._searched_sample = self._estimator.rivals(main), self._end_sample
         self._rivals = [rival for rival in rivals if not self._is_excluded(rival.estimate)]
         least_chance = 0.0 if self.beam_is_excluded else FAIR_CHANCE
         if any(rival.chance >= least_chance for rival in rivals if rival not in self._rivals):
@@ -321,7 +342,9 @@ class DirectionStage:
         if self.excludes_sectors or not all(track and track.number for track in tracks):
             return EAGER_HOPS
         talking = sum(track.activity(self.time_s) > 0 for track in self.tracks)
-        return {0: EAGER_HOPS, 1: LONE_HOPS}.get(talking, MEETING_HOPS)
+        if not talking or self.time_s - self._tracker.newcomer_s < OPENING_S:
+            return EAGER_HOPS
+        return LONE_HOPS if talking == 1 else MEETING_HOPS
 
     def _credit(self, estimate: Estimate) -> None:
         if (track := self._tracker.nearest(estimate)) and track.number:

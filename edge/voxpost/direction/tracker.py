@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from voxpost.audio.geometry import degrees_apart, turn_deg
-from voxpost.direction.geometry import Aim
 from voxpost.direction.network import Estimate
 from voxpost.direction.rivals import Rival
 
@@ -16,7 +15,7 @@ WANDER = 25.0
 #: leak. Windows that follow one another share their errors, so many doubtful ones prove nothing.
 FIRST_SUPPORT, RIVAL_SUPPORT, SUPPORT_POWER, KEEP_SUPPORT = 0.75, 1.05, 4, 0.85
 #: A rival's support is its chance to this power, and this much of it.
-CHANCE_POWER, CHANCE_SHARE = 8, 1.1
+CHANCE_POWER, CHANCE_SHARE = 6, 1.15
 #: Below this chance a rival moves no track and starts none.
 FAIR_CHANCE = 0.6
 #: Two tracks that come this close are one talker.
@@ -48,10 +47,6 @@ class Track:
     slot: int | None = None
     has_ended: bool = False
 
-    @property
-    def aim(self) -> Aim:
-        return Aim(self.estimate.azimuth_deg, self.estimate.elevation_deg)
-
     def activity(self, time_s: float) -> float:
         """1 when they have just been heard, and 0 once they have stopped."""
         return max(1 - (time_s - self.heard_s) / STOPPED_S, 0.0)
@@ -74,6 +69,8 @@ class Tracker:
         self._count = 0
         #: Whoever was last announced.
         self.current: Track | None = None
+        #: When the latest track was first announced.
+        self.newcomer_s = 0.0
         self._states: dict[int, State] = {}
 
     @property
@@ -82,7 +79,8 @@ class Tracker:
 
     def state_changes(self, time_s: float) -> list[tuple[int, State]]:
         """Each track's number and state, where that differs from the last call's."""
-        before = self._states
+        if not (before := self._states) and not self._tracks:
+            return []
         self._states = {
             track.number: "talking" if track.activity(time_s) else "stopped"
             for track in self.talkers
@@ -161,7 +159,7 @@ class Tracker:
     def _announce(self, track: Track) -> Track:
         if not track.number:
             self._count += 1
-            track.number = self._count
+            track.number, self.newcomer_s = self._count, track.heard_s
             if len(self.talkers) > MAX_TRACKS:
                 self._end(min(self.talkers, key=lambda other: other.heard_s))
         if track.slot is None:

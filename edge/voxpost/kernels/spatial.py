@@ -1,6 +1,6 @@
 """The direction stage's work on every bin. src/bands.h describes the layouts."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +29,9 @@ MASK_SIZE = sum((inputs + 1) * outputs for inputs, outputs in MASK_LAYERS.values
 #: A frame's summary is made from the means of these groups of bands.
 MASK_GROUP_EDGES = (1, 5, 13, 29, 61)
 
+#: The VAD's features: those with a row for each bin of a band, and all.
+VAD_BIN_ROWS, VAD_ROWS = 36, 40
+
 STEERED = slice(1, 61)
 STEERED_BANDS, DIRECTION_BLOCK, STEERED_KINDS, MAPS = 60, 8, 4, 9
 
@@ -43,6 +46,10 @@ class ArraySpectra:
         half_window = (np.hanning(FRAME_SAMPLES + 1)[:-1] / 2).astype(np.float32)
         self._inputs = native.pointer(padded), microphones, native.pointer(half_window)
         self._started = False
+
+    def follow(self, hop: Floats) -> None:
+        """Let the next hop follow this one, which is not transformed."""
+        self._samples[-STEP_SAMPLES:], self._started = hop[-STEP_SAMPLES:], True
 
     def __call__(self, hop: Floats) -> tuple[Floats, Floats]:
         """The snapshots, and rows of mean power: each snapshot's, each bin's, the band's."""
@@ -84,21 +91,26 @@ def pack_covariance(hermitian: Array) -> Floats:
     return np.ascontiguousarray(packed.transpose(1, 2, 0), np.float32)
 
 
-def tone_rows(snapshots: Floats, last_snapshots: Floats) -> Floats:
-    """Rows of each bin's purity, its match to the last hop's tone, and its glide."""
-    count = _microphones(snapshots.shape[1], least=1)
-    rows = np.empty((3 * BINS_PER_BAND, BANDS), np.float32)
-    hops = (checked_pointer(hop, SNAPSHOTS, count, 2, BANDS) for hop in (snapshots, last_snapshots))
-    native.kernel("tone_rows")(*hops, count, native.pointer(rows))
-    return rows
-
-
-def coherence_rows(covariance: Floats, background: Floats) -> Floats:
-    """(3, bands): how incoherent a hop is, how incoherent the background, and how they differ."""
-    count = _microphones(len(covariance), least=1)
-    rows = np.empty((3, BANDS), np.float32)
-    both = (checked_pointer(packed, count, count, BANDS) for packed in (covariance, background))
-    native.kernel("coherence_rows")(*both, count, native.pointer(rows))
+def vad_features(
+    snapshots: tuple[Floats, Floats],
+    power: Floats,
+    levels: tuple[Floats, Floats, Floats],
+    covariances: tuple[Floats, Floats],
+    peak: float,
+) -> Floats:
+    """The rows that src/texture.h lists. Each tuple has this hop's, and then the last hop's or the
+    background's, or both."""
+    count = _microphones(len(covariances[0]), least=1)
+    rows = np.empty((VAD_ROWS, BANDS), np.float32)
+    native.kernel("vad_features")(
+        *[checked_pointer(hop, SNAPSHOTS, count, 2, BANDS) for hop in snapshots],
+        checked_pointer(power, FRAMES, BINS_PER_BAND, BANDS),
+        *[checked_pointer(level, BINS_PER_BAND, BANDS) for level in levels],
+        *[checked_pointer(packed, count, count, BANDS) for packed in covariances],
+        count,
+        peak,
+        native.pointer(rows),
+    )
     return rows
 
 
@@ -147,42 +159,6 @@ def bin_masks(cues: Floats, layers: Floats) -> Floats:
     return weights
 
 
-class WindowSums(NamedTuple):
-    """For each hop of a window: its bins' two weights, and their weighted covariances and sums."""
-
-    weights: Floats
-    covariances: Floats
-    masses: Floats
-
-    @classmethod
-    def zeros(cls, hops: int, microphones: int) -> "WindowSums":
-        shapes = (hops, 2, SNAPSHOTS, BANDS), (2, hops, microphones, microphones, BANDS), (hops, 2)
-        return cls(*(np.zeros(shape, np.float32) for shape in shapes))
-
-
-def cancel_talker(
-    snapshots: Floats, chosen: Floats, wave: Array, inverse: Floats, sums: WindowSums
-) -> None:
-    """Turn down the bins of the `chosen` hops that (microphones, bands) `wave` explains.
-
-    `snapshots` has each hop's whitened ones, and then each hop's phase transforms.
-    """
-    count, hops = _microphones(len(wave)), len(chosen)
-    parts = np.empty((count, 2, BANDS), np.float32)
-    parts[:, 0], parts[:, 1] = wave.real, wave.imag
-    native.kernel("cancel_talker")(
-        *(checked_pointer(kind, hops, SNAPSHOTS, count, 2, BANDS) for kind in snapshots),
-        checked_pointer(chosen, hops),
-        hops,
-        native.pointer(parts),
-        checked_pointer(inverse, count, count, BANDS),
-        count,
-        checked_pointer(sums.weights, hops, 2, SNAPSHOTS, BANDS),
-        checked_pointer(sums.covariances, 2, hops, count, count, BANDS),
-        checked_pointer(sums.masses, hops, 2),
-    )
-
-
 def steering_table(leads_s: Floats, bands_hz: Floats) -> Floats:
     """What `steer` needs, from (directions, microphones) leads and the steered bands' centres."""
     first, second = np.triu_indices(leads_s.shape[1], 1)
@@ -208,6 +184,22 @@ def steer(table: Floats, covariances: Floats, response: Array) -> Floats:
         native.pointer(maps),
     )
     return maps
+
+
+def scale_maps(steered: Floats, order: Array) -> tuple[Floats, list[float]]:
+    """`steer`'s maps as the network takes them, and their peaks. `order` holds int32 directions."""
+    directions = len(order)
+    if directions % DIRECTION_BLOCK:
+        raise VoxpostError(f"{directions} directions do not make whole blocks")
+    maps, peaks = np.empty((MAPS, directions), np.float32), native.ffi.new("float[]", MAPS)
+    native.kernel("scale_maps")(
+        checked_pointer(steered, MAPS, 2, directions // 2),
+        native.pointer(order),
+        directions,
+        native.pointer(maps),
+        peaks,
+    )
+    return maps, list(peaks)
 
 
 def _microphones(count: int, least: int = 2) -> int:

@@ -35,6 +35,7 @@ from voxpost.pipeline.events import (
     TrackEvent,
     TracksSnapshot,
 )
+from voxpost.pipeline.idling import IdleGate
 from voxpost.pipeline.streams import TrackStreams
 from voxpost.pipeline.takes import TakeCapture
 from voxpost.voice import tasks
@@ -76,7 +77,7 @@ class Pipeline:
         self.array = array
         self.want_beam = self.want_streams = self.want_tracks = False
         self.screen_all, self._voice_model = options.screen_all, options.voice_model
-        self._cutter = HopCutter(len(array))
+        self._cutter, self._idle_gate = HopCutter(len(array)), IdleGate()
         self._health = ChannelHealth(array)
         self._direction = DirectionStage(array, options.direction)
         self._takes = (
@@ -192,15 +193,18 @@ class Pipeline:
     def _step(self, hop: Floats) -> list[Event]:
         self._mark = self._meter()
         self._processed_samples += HOP_SAMPLES
-        self._health.process(hop)
-        events = self._fault_changes()
+        is_idle = self._idle_gate.skips(hop, self._direction.quiet_hops)
+        events = [] if is_idle else self._check_health(hop)
         self._charge("health")
         takes = self._takes
         spans = takes.process(hop, screen_all=self.screen_all) if takes else []
         self._charge("vowel")
         holding = bool(takes and takes.segmenter.holding)
-        bearings = self._direction.process(hop, self._health.usable, holding)
-        events += [DirectionEvent(self.time_s, bearing) for bearing in bearings]
+        if is_idle and not holding:
+            self._direction.skip(hop)
+        else:
+            bearings = self._direction.process(hop, self._health.usable, holding)
+            events += [DirectionEvent(self.time_s, bearing) for bearing in bearings]
         events += self._track_changes()
         if self.want_tracks:
             stage = self._direction
@@ -213,7 +217,8 @@ class Pipeline:
     def _track_changes(self) -> list[Event]:
         return [TrackEvent(self.time_s, *change) for change in self._direction.state_changes()]
 
-    def _fault_changes(self) -> list[Event]:
+    def _check_health(self, hop: Floats) -> list[Event]:
+        self._health.process(hop)
         before = self._faults
         self._faults = dict(enumerate(self._health.faults))
         self._faults[None] = SILENT if self._health.silent else None

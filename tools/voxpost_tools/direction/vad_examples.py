@@ -5,8 +5,8 @@ import numpy as np
 from voxpost.base.arrays import Array, Floats
 from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.direction.noise_tracker import NoiseTracker
-from voxpost.direction.vad import FEATURE_ROWS, VadFeatures
-from voxpost.kernels.spatial import BANDS
+from voxpost.direction.vad import VadFeatures
+from voxpost.kernels.spatial import BANDS, VAD_ROWS
 from voxpost_tools.direction.examples import SceneOptions, Table, as_steps, simulate
 from voxpost_tools.direction.sounds import random_voice
 from voxpost_tools.simulation.array_scenes import SCENE_HOPS, SCENE_SAMPLES, ArrayRoom
@@ -34,7 +34,7 @@ def _rows(room: ArrayRoom, sources: Sources) -> list[Table]:
     if rng.random() < 0.06:  # one microphone, or one signal on every channel
         samples = samples[[0] * rng.choice([1, len(samples)])]
     noise_tracker, extract = NoiseTracker(len(samples)), VadFeatures()
-    features = np.zeros((SCENE_HOPS, FEATURE_ROWS, BANDS), np.float32)
+    features = np.zeros((SCENE_HOPS, VAD_ROWS, BANDS), np.float32)
     # After a false alarm the background goes unlearned, and the VAD has to recover.
     stuck_from = int(rng.integers(SCENE_HOPS)) if rng.random() < 0.25 else SCENE_HOPS
     for hop, spectra in enumerate(map(noise_tracker.stft, room.hops(samples))):

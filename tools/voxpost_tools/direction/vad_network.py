@@ -10,9 +10,9 @@ from keras import layers, ops
 
 from voxpost.base.arrays import Floats
 from voxpost.direction.beam import BINS_HZ
-from voxpost.direction.vad import BIN_ROWS, FEATURE_ROWS, KIND, Vad
+from voxpost.direction.vad import KIND, Vad
 from voxpost.inference.model import Model
-from voxpost.kernels.spatial import BANDS, BINS_PER_BAND
+from voxpost.kernels.spatial import BANDS, BINS_PER_BAND, VAD_BIN_ROWS, VAD_ROWS
 from voxpost_tools import export
 from voxpost_tools.direction.examples import STEP, Table
 from voxpost_tools.direction.fitting import fit
@@ -34,7 +34,7 @@ class TrainableVad:
         self._encode = _encoder()
         hidden = [layers.Dense(units, "relu") for units in (80, 32)]
         self._classify = keras.Sequential([*hidden, layers.Dense(1)])
-        hop = keras.Input((FEATURE_ROWS, BANDS), 1, name="a_hop")
+        hop = keras.Input((VAD_ROWS, BANDS), 1, name="a_hop")
         past = keras.Input((CONTEXT_HOPS - 1, EMBEDDING_SIZE), 1, name="b_past")
         embedding = self._encode(hop)
         log_odds = self._classify(layers.Concatenate()([layers.Reshape((-1,))(past), embedding]))
@@ -89,14 +89,14 @@ def _encoder() -> Any:
         x = layers.Conv2D(filters, (1, size), (1, stride), "same", use_bias=False)(x)
         return layers.ReLU()(layers.BatchNormalization(momentum=0.95)(x))
 
-    rows = BIN_ROWS // BINS_PER_BAND
-    hop = keras.Input((FEATURE_ROWS, BANDS))
-    spectrum = layers.Reshape((1, BANDS, FEATURE_ROWS))(layers.Permute((2, 1))(hop))
+    rows = VAD_BIN_ROWS // BINS_PER_BAND
+    hop = keras.Input((VAD_ROWS, BANDS))
+    spectrum = layers.Reshape((1, BANDS, VAD_ROWS))(layers.Permute((2, 1))(hop))
     bass = convolve(convolve(spectrum[:, :, :BASS_BANDS], 48, 3, 1), 24, 3, 2)
     for filters, size in ((32, 4), (40, 3), (24, 3)):
         spectrum = convolve(spectrum, filters, size, 2)
     combs = layers.Dense(PITCHES, use_bias=False, trainable=False)
-    pitch = combs(layers.Reshape((rows, -1))(hop[:, :BIN_ROWS, :COMB_BANDS]))
+    pitch = combs(layers.Reshape((rows, -1))(hop[:, :VAD_BIN_ROWS, :COMB_BANDS]))
     combs.set_weights([_combs()])
     pitch = layers.Reshape((1, PITCHES, rows))(layers.Permute((2, 1))(pitch))
     pitch = convolve(convolve(pitch, 32, 6, 2), 40, 3, 2)

@@ -70,7 +70,7 @@ class RecordingSeparator:
     def _aims(self) -> dict[int, Aim]:
         stage = self._stage
         talking = (track for track in stage.tracks if track.activity(stage.time_s))
-        return {stage.roster.person(track).number: track.aim for track in talking}
+        return {stage.roster.person(track).number: track.estimate.aim for track in talking}
 
     def _pieces(self, end_hop: int) -> Iterator[Piece]:
         """Up to that one of the hops held."""

@@ -110,3 +110,27 @@ void KERNEL(steer)(const float *table, int directions, const float *covariances,
                 store(maps + (map * 2 + opposite) * directions + first, sums[map][opposite]);
     }
 }
+
+/* For each of the network's maps: the run of steered maps that it sums, and whose peak scales it. */
+static const struct { int first, count, scaled_by; } RECIPES[MAPS] = {
+    {WHITENED_MAP, GROUPS, 0}, {GCC_MAP, GROUPS, 1}, {RAW_MAP, 1, 2}, {ALIKE_MAP, 1, 3}, {ENVELOPE_MAP, 1, 4},
+    {WHITENED_MAP, 1, 0}, {WHITENED_MAP + 1, 1, 0}, {GCC_MAP, 1, 1}, {GCC_MAP + 1, 1, 1},
+};
+static const float LIMIT = 1.5f;
+
+void KERNEL(scale_maps)(const float *steered, const int32_t *order, int directions, float *maps,
+                        float *peaks) {
+    for (int map = 0; map < MAPS; map++, maps += directions) {
+        const float *parts = steered + RECIPES[map].first * directions;
+        memset(maps, 0, sizeof(float) * (size_t)directions);
+        for (int part = 0; part < RECIPES[map].count; part++, parts += directions)
+            for (int at = 0; at < directions; at++) maps[at] += (uint32_t)order[at] < (uint32_t)directions ? parts[order[at]] : 0;
+        vec sum = {0}, most = load(maps);
+        for (int at = 0; at < directions; at += LANES) sum += load(maps + at), most = vmax(most, load(maps + at));
+        float mean = lane_sum(sum) / (float)directions;
+        peaks[map] = fmaxf(lane_max(most) - mean, 0) + 1e-12f;
+        float scale = 1 / peaks[RECIPES[map].scaled_by];
+        for (int at = 0; at < directions; at += LANES)
+            store(maps + at, vmin(vmax((load(maps + at) - mean) * scale, splat(-LIMIT)), splat(LIMIT)));
+    }
+}

@@ -8,3 +8,9 @@
  * groups; GCC-PHAT with no phase correction; its envelope. Only the first four have the diagonal. */
 void KERNEL(steer)(const float *table, int directions, const float *covariances,
                    const float *response, int mics, float *scratch, float *maps);
+
+/* Turns those maps into the nine that direction/planes.py names, with the directions in `order`.
+ * Each loses its mean, is divided by the peak of the whole that it is part of, and is kept within
+ * 1.5 either way. */
+void KERNEL(scale_maps)(const float *steered, const int32_t *order, int directions, float *maps,
+                        float *peaks);

@@ -1,6 +1,37 @@
 #include "bands.h"
 #include "texture.h"
 
+enum { GROUP = BINS_PER_BAND * BANDS, TONES = 6 * GROUP, COHERENCES = 9 * GROUP };
+
+/* Levels are cut off this far below the peak. */
+static const float RANGE = 13, LIMIT = 2, LEAST_INCOHERENCE = 0.003f;
+
+/* Within 1e-5: the exponent, and a series for the mantissa. */
+INLINE vec vlog(vec x) {
+    vec mantissa = (vec)(((ivec)x & 0x007fffff) | 0x3f800000);
+    vec z = (mantissa - 1) / (mantissa + 1), square = z * z;
+    vec series = 2 + square * (2 / 3.0f + square * (2 / 5.0f + square * 0.31f));
+    return __builtin_convertvector(((ivec)x >> 23) - 127, vec) * 0.69314718f + z * series;
+}
+
+INLINE vec limited(vec x) { return vmin(vmax(x, splat(-LIMIT)), splat(LIMIT)); }
+
+INLINE vec against(vec level, float peak) { return vmax(level - (peak - RANGE / 2), splat(-RANGE / 2)); }
+
+INLINE void level_rows(const float *power, const float *level, const float *last_level,
+                       const float *background_level, float peak, float *rows) {
+    for (int at = 0; at < GROUP; at += LANES) {
+        vec now = against(load(level + at), peak);
+        store(rows + at, limited(now * 0.25f));
+        store(rows + GROUP + at, limited((now - against(load(background_level + at), peak)) * 0.25f));
+        store(rows + 2 * GROUP + at, limited((now - against(load(last_level + at), peak)) * (1 / 3.0f)));
+        for (int third = 0; third < 3; third++) {
+            vec mean = (load(power + 2 * third * GROUP + at) + load(power + (2 * third + 1) * GROUP + at)) * 0.5f;
+            store(rows + (3 + third) * GROUP + at, limited((against(vlog(mean), peak) - now) * 0.5f));
+        }
+    }
+}
+
 /* The mean turn from frame to frame. Its size is 1 for a steady tone. */
 INLINE phasor phase_advance(const float *snapshots, int mics) {
     phasor sum = {0};
@@ -15,7 +46,7 @@ INLINE phasor phase_advance(const float *snapshots, int mics) {
     return (phasor){2 * sum.re / power, 2 * sum.im / power};
 }
 
-void KERNEL(tone_rows)(const float *snapshots, const float *last_snapshots, int mics, float *rows) {
+INLINE void tone_rows(const float *snapshots, const float *last_snapshots, int mics, float *rows) {
     for (int place = 0; place < BINS_PER_BAND; place++)
         EACH_BAND(band) {
             int at = place * mics * 2 * BANDS + band;
@@ -34,7 +65,7 @@ INLINE phasor coherence(const float *covariance, int mics, int i, int j) {
                     load(covariance + (j * mics + i) * BANDS) * scale};
 }
 
-void KERNEL(coherence_rows)(const float *covariance, const float *background, int mics, float *rows) {
+INLINE void coherence_rows(const float *covariance, const float *background, int mics, float *rows) {
     float share = mics > 1 ? 2.0f / (float)(mics * (mics - 1)) : 0;
     EACH_BAND(band) {
         vec hop = {0}, room = {0}, apart = splat(mics > 1 ? 0 : 1);
@@ -46,8 +77,18 @@ void KERNEL(coherence_rows)(const float *covariance, const float *background, in
                 room += power_of(usual) * share;
                 apart += power_of((phasor){now.re - usual.re, now.im - usual.im}) * share;
             }
-        store(rows + band, 1 - hop);
-        store(rows + BANDS + band, 1 - room);
-        store(rows + 2 * BANDS + band, apart);
+        vec measures[3] = {1 - hop, 1 - room, apart};
+        for (int row = 0; row < 3; row++)
+            store(rows + row * BANDS + band, limited(vlog(vmax(measures[row], splat(0)) + LEAST_INCOHERENCE) * (1 / 3.0f)));
     }
+}
+
+void KERNEL(vad_features)(const float *snapshots, const float *last_snapshots, const float *power,
+                          const float *level, const float *last_level, const float *background_level,
+                          const float *covariance, const float *background, int mics, float peak,
+                          float *rows) {
+    level_rows(power, level, last_level, background_level, peak, rows);
+    tone_rows(snapshots, last_snapshots, mics, rows + TONES);
+    coherence_rows(covariance, background, mics, rows + COHERENCES);
+    EACH_BAND(band) store(rows + COHERENCES + 3 * BANDS + band, splat(2.0f / (float)mics));
 }
