@@ -18,16 +18,15 @@ typedef struct {
     vec by_frame[FRAMES][HIDDEN];
 } Hop;
 
-/* Eight units at a time, so that their sums stay in registers. */
+/* As many units at a time as have room for their sums in registers. */
 INLINE void dense(const void *kernel, const vec *in, int inputs, int units, vec *out) {
     const float *layer = kernel;
-    int block = units < NARROW ? units : NARROW;
+    int block = units < NARROW ? units : units % (REGISTERS / 2) ? NARROW : REGISTERS / 2;
     for (int first = 0; first < units; first += block) {
-        vec sums[NARROW];
+        vec sums[REGISTERS / 2];
         for (int unit = 0; unit < block; unit++) sums[unit] = splat(layer[inputs * units + first + unit]);
 #pragma GCC unroll 1
-        for (int input = 0; input < inputs; input++)
-            for (int unit = 0; unit < block; unit++) sums[unit] += in[input] * layer[input * units + first + unit];
+        for (int input = 0; input < inputs; input++) add_scaled(sums, block, in[input], layer + input * units + first);
         for (int unit = 0; unit < block; unit++) out[first + unit] = sums[unit];
     }
 }
