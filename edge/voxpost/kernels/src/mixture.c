@@ -1,7 +1,7 @@
 #include "bands.h"
 #include "mixture.h"
 
-enum { TILE = 8, RUN = 8, MAX_CLASSES = 7, MAX_ENTRIES = MAX_MICS * MAX_MICS };
+enum { TILE = 8, RUN = 8, TOGETHER = 8, MAX_CLASSES = 7, MAX_ENTRIES = MAX_MICS * MAX_MICS };
 
 /* Added to each covariance's diagonal, which keeps single precision enough to invert it. */
 static const float LOADING = 2e-4f;
@@ -105,22 +105,28 @@ INLINE void assign(Bins *bins, int at, int mics, int classes, int tiles, const f
     }
 }
 
-INLINE void accumulate(Bins *bins, int class, int entries) {
-    vec weights[RUN];
-    memcpy(weights, bins->weights[class], sizeof weights);
-    for (int entry = 0; entry < entries; entry++) {
-        vec sum = bins->sums[class][entry];
-        for (int at = 0; at < RUN; at++) sum += weights[at] * bins->products[entry][at];
-        bins->sums[class][entry] = sum;
-    }
+INLINE void add_frames(vec *sums, int count, const vec (*products)[RUN], const vec *weights, int frames) {
+    vec own[TOGETHER];
+    for (int k = 0; k < count; k++) own[k] = sums[k];
+    for (int at = 0; at < frames; at++)
+        for (int k = 0; k < count; k++) own[k] += weights[at] * products[k][at];
+    for (int k = 0; k < count; k++) sums[k] = own[k];
+}
+
+/* Adds the run's first `frames` to `sums`. An in-order core would wait out each multiply-add of a
+ * single sum, so several entries go together. */
+INLINE void accumulate(const Bins *bins, int class, int entries, int frames, vec *sums) {
+    int entry = 0;
+    for (; entry + TOGETHER <= entries; entry += TOGETHER)
+        add_frames(sums + entry, TOGETHER, bins->products + entry, bins->weights[class], frames);
+    for (; entry < entries; entry++) add_frames(sums + entry, 1, bins->products + entry, bins->weights[class], frames);
 }
 
 INLINE void settle(const Bins *bins, int class, int entries, float keep, int retiring, float *settled) {
-    for (int entry = 0; entry < entries; entry++) {
-        vec sum = load(settled + entry * TILE) * keep;
-        for (int at = 0; at < retiring; at++) sum += bins->weights[class][at] * bins->products[entry][at];
-        store(settled + entry * TILE, sum);
-    }
+    vec sums[MAX_ENTRIES];
+    for (int entry = 0; entry < entries; entry++) sums[entry] = load(settled + entry * TILE) * keep;
+    accumulate(bins, class, entries, retiring, sums);
+    for (int entry = 0; entry < entries; entry++) store(settled + entry * TILE, sums[entry]);
 }
 
 INLINE void normalise(vec *sum, int mics, float *covariance) {
@@ -158,7 +164,7 @@ void KERNEL(fit_mixture)(const float *spectra, int frames, int tiles, int mics, 
                 assign(&bins, at, mics, classes, tiles, shares + row * tiles + tile,
                        guide + row * (width + 2) + bin, learning + row, masks + row * width + bin);
             for (int class = 0; class < classes; class++) {
-                accumulate(&bins, class, entries);
+                accumulate(&bins, class, entries, RUN, bins.sums[class]);
                 if (start < retiring)
                     settle(&bins, class, entries, start ? 1 : keep[class], retiring - start < RUN ? retiring - start : RUN,
                            settled + (class * tiles + tile) * entries * TILE + lane);
