@@ -25,7 +25,7 @@ class TrackStreams:
                 acoustics.channels,
             )
         tracks = [track for track in stage.tracks if track.slot is not None]
-        talkers = {t.number: Talker(t.estimate.aim, t.activity(stage.time_s) > 0) for t in tracks}
+        talkers = {t.number: Talker(t.estimate.aim, stage.time_s - t.heard_s) for t in tracks}
         audio = self._separator.process(hop, acoustics, talkers)
         if stage.beam_is_excluded or stage.may_be_excluded:  # separation only turns a voice down
             audio = {track: np.zeros_like(samples) for track, samples in audio.items()}

@@ -4,23 +4,30 @@ Shorter frames tell better who talks when, and longer ones hold more of the echo
 from the voices that the last one gave, which also mends the bins where that one confused them.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import HOP_SAMPLES
 from voxpost.direction.geometry import Aim
 from voxpost.direction.separation.mixture import Acoustics, Mixture, new_classes
+from voxpost.direction.separation.stft import LongStft
 
 #: Each pass's frame, in samples, and its rounds of fitting.
 PASSES = ((2048, 6), (4096, 4))
 
 
 def separate_excerpt(
-    samples: Floats, acoustics: Acoustics, aims: list[Aim], talking: Floats
+    channels: Floats,
+    acoustics: Acoustics,
+    aims: list[Aim],
+    talking: Floats,
+    passes: Sequence[tuple[int, int]] = PASSES,
 ) -> Floats:
-    """(talkers, samples) from (samples, microphones). `talking` is (hops, talkers), 0 or 1."""
-    channels, voices = samples.T[acoustics.channels], None
-    for frame_samples, rounds in PASSES:
+    """(talkers, samples) from (working microphones, samples). `talking` is (hops, talkers)."""
+    voices = np.zeros((0, channels.shape[1]), np.float32)
+    for frame_samples, rounds in passes:
         mixture = Mixture(frame_samples, acoustics.positions_m)
         stft = mixture.stft
         margins = (0, 0), (stft.overlap_samples, frame_samples)
@@ -29,19 +36,19 @@ def separate_excerpt(
         learning = np.ones((len(spectra), len(aims) + 1), np.float32)
         learning[:, :-1] = talking.take(middles, axis=0, mode="clip")
         classes, guide = new_classes(mixture.priors(acoustics, aims)), None
-        masks = mixture.even_masks(*learning.shape)
-        if voices is not None:
-            parts = np.vstack([voices, channels[0] - voices.sum(axis=0)])
-            masks = guide = _power_shares(stft.spectra(np.pad(parts, margins)))
+        if len(voices):
+            guide = masks_of(stft, np.pad(voices, margins), np.pad(channels[0], margins[1]))
+        masks = mixture.even_masks(*learning.shape) if guide is None else guide
         for _ in range(rounds):
             masks = mixture.fit(spectra, classes, masks, learning, guide=guide)
-        voices = mixture.talkers(spectra, classes, masks)[:, stft.overlap_samples :][
-            :, : len(samples)
-        ]
+        padded = mixture.talkers(spectra, classes, masks)
+        voices = padded[:, stft.overlap_samples :][:, : channels.shape[1]]
     return voices
 
 
-def _power_shares(spectra: Floats) -> Floats:
-    """Masks from the spectra of each class alone."""
-    power = np.square(spectra).sum(axis=3).transpose(0, 2, 1, 3) + np.float32(1e-20)
-    return (power / power.sum(axis=1, keepdims=True)).reshape(*power.shape[:2], -1)  # type: ignore[no-any-return]
+def masks_of(stft: LongStft, voices: Floats, microphone: Floats) -> Floats:
+    """Each voice's share of each bin's power, and then that of what they leave of the microphone."""
+    spectra = stft.spectra(np.vstack([voices, microphone - voices.sum(axis=0)]))
+    power = np.square(spectra[:, :, :, 0]) + np.square(spectra[:, :, :, 1]) + np.float32(1e-20)
+    shares = (power / power.sum(axis=2, keepdims=True)).transpose(0, 2, 1, 3)
+    return np.asarray(shares.reshape(*shares.shape[:2], -1))

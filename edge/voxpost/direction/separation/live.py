@@ -14,7 +14,8 @@ from voxpost.audio.geometry import degrees_apart
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import HOP_SAMPLES
 from voxpost.direction.geometry import Aim
-from voxpost.direction.separation.mixture import Acoustics, Mixture, new_classes
+from voxpost.direction.separation.excerpt import masks_of, separate_excerpt
+from voxpost.direction.separation.mixture import LEARNING_S, Acoustics, Mixture, new_classes
 from voxpost.direction.separation.stft import OVERLAP
 from voxpost.kernels.mixture import Classes
 
@@ -29,9 +30,11 @@ ROUND_HOPS = STREAM_DELAY_SAMPLES // HOP_SAMPLES + 1
 KEEP_A_HOP = 0.985
 #: Before a talker is found, the others' classes take their voice, and would go on taking it. So
 #: those who talk are fitted afresh on the recent hops, this many hops after a newcomer.
-REFIT_AGES_HOPS, REFIT_ROUNDS = (0, 6, 16), 3
+REFIT_AGES_HOPS = (0, 6, 16, 30)
+#: That begins with a pass in shorter frames, which a few rounds are enough for.
+REFIT_PASSES = ((2048, 4),)
 #: What is kept for that. With no talker yet, most of it would be the background alone.
-HISTORY_HOPS, IDLE_HISTORY_HOPS = 28, 8
+HISTORY_HOPS, IDLE_HISTORY_HOPS = 36, 8
 #: The priors are worked out again after a turn of this much, or after this many hops.
 TURN_DEG, STALE_HOPS = 5.0, 50
 #: After a move of this much, what a class has learned of the room is of no use.
@@ -40,8 +43,8 @@ MOVE_DEG = 20.0
 
 class Talker(NamedTuple):
     aim: Aim
-    #: A class that learned while its talker was silent would learn someone else's echo.
-    is_talking: bool
+    #: Since they were last heard.
+    silent_s: float
 
 
 @dataclass
@@ -76,17 +79,20 @@ class LiveSeparator:
             while len(self._hops) > IDLE_HISTORY_HOPS:
                 self._hops.popleft()
             return {}
-        talking = np.array([*(talker.is_talking for talker in talkers.values()), True], np.float32)
+        silences_s = np.array([*(talker.silent_s for talker in talkers.values()), 0.0])
+        talking = (silences_s < LEARNING_S).astype(np.float32)
         self._newcomer_hops += 1
         self._prior_hops += 1
         has_regrouped = self._follow(acoustics, {track: t.aim for track, t in talkers.items()})
-        if self._newcomer_hops in REFIT_AGES_HOPS:
-            self._refit(talking)
+        guide = None
+        if self._newcomer_hops in REFIT_AGES_HOPS and len(talkers) > 1:
+            guide = self._refit(acoustics, [talker.aim for talker in talkers.values()], talking)
         elif has_regrouped:
-            self._restart(HELD_FRAMES + NEW_FRAMES)
+            self._spectra = self._latest_spectra(HELD_FRAMES + NEW_FRAMES)
+            self._masks = self._mixture.even_masks(len(self._spectra), len(talking))
         else:
             self._advance()
-        self._fit(talking, retiring=len(self._spectra) - HELD_FRAMES)
+        self._fit(talking, guide, retiring=len(self._spectra) - HELD_FRAMES)
         return dict(zip(talkers, self._next_samples(), strict=True))
 
     def _follow(self, acoustics: Acoustics, aims: dict[int, Aim]) -> bool:
@@ -124,17 +130,17 @@ class LiveSeparator:
                 streams[track], self._newcomer_hops = _Stream(tail, azimuth_deg, azimuth_deg), 0
         self._classes, self._streams = classes, {track: streams[track] for track in aims}
 
-    def _refit(self, talking: Floats) -> None:
-        rows = talking > 0
+    def _refit(self, acoustics: Acoustics, aims: list[Aim], talking: Floats) -> Floats:
+        """All but the last round, on every hop that is kept. Returns that round's guide."""
+        rows, stft = talking > 0, self._mixture.stft
         for learned, fresh in zip(self._classes, new_classes(self._classes.priors), strict=True):
             learned[rows] = fresh[rows]
-        self._restart(NEW_FRAMES * len(self._hops) - OVERLAP + 1)
-        for _ in range(REFIT_ROUNDS - 1):
-            self._fit(talking)
-
-    def _restart(self, frames: int) -> None:
-        self._spectra = self._latest_spectra(frames)
-        self._masks = self._mixture.even_masks(len(self._spectra), len(self._classes.priors))
+        channels = np.concatenate(self._hops, axis=1)
+        voices = separate_excerpt(channels, acoustics, aims, talking[None, :-1], REFIT_PASSES)
+        self._spectra = stft.spectra(channels)
+        self._masks = guide = masks_of(stft, voices, channels[0])
+        self._fit(talking, guide)
+        return guide
 
     def _advance(self) -> None:
         even = self._mixture.even_masks(NEW_FRAMES, len(self._classes.priors))
@@ -147,10 +153,16 @@ class LiveSeparator:
         hops = [self._hops[at] for at in range(-samples // HOP_SAMPLES, 0)]
         return self._mixture.stft.spectra(np.concatenate(hops, axis=1)[:, -samples:])
 
-    def _fit(self, talking: Floats, retiring: int = 0) -> None:
+    def _fit(self, talking: Floats, guide: "Floats | None", retiring: int = 0) -> None:
         learning, keep = np.tile(talking, (len(self._spectra), 1)), KEEP_A_HOP**talking
         self._masks = self._mixture.fit(
-            self._spectra, self._classes, self._masks, learning, keep=keep, retiring=retiring
+            self._spectra,
+            self._classes,
+            self._masks,
+            learning,
+            guide=guide,
+            keep=keep,
+            retiring=retiring,
         )
 
     def _next_samples(self) -> Floats:

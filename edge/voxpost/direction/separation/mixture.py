@@ -18,10 +18,13 @@ from voxpost.kernels.mixture import TILE, Classes
 #: The echo's power, against the direct sound's, and what each microphone adds of its own.
 ECHO_RATIO, UNSHARED_RATIO = 4.0, 0.02
 #: A class's start weighs as much as this many frames. With less, one talker takes another's echo.
-TALKER_PRIOR_FRAMES, BACKGROUND_PRIOR_FRAMES = 10.0, 60.0
+TALKER_PRIOR_FRAMES, BACKGROUND_PRIOR_FRAMES = 5.0, 60.0
 #: A class's share of a tile follows its share of the tiles this near, and of the voice's main band.
 NEAR_HZ, MAIN_BAND_HZ = 100.0, 2000.0
 LEAST_SHARE = 1e-3
+#: A class learns only within this long of its talker being heard, or it would come to stand for
+#: someone else's echo. In overlapped talk the tracker can miss a talker for a second or two.
+LEARNING_S = 3.0
 #: Added to each mask to give its variance. More would distort less, and separate less.
 LEAST_VARIANCE = 0.05
 

@@ -8,18 +8,18 @@ import numpy as np
 
 from voxpost.audio.geometry import MicrophoneArray
 from voxpost.base.arrays import Flags, Floats
-from voxpost.base.timing import HOP_SAMPLES
+from voxpost.base.timing import HOP_S, HOP_SAMPLES
 from voxpost.direction.geometry import Aim
 from voxpost.direction.locator import follow_recording
 from voxpost.direction.separation.excerpt import separate_excerpt
+from voxpost.direction.separation.mixture import LEARNING_S
 from voxpost.direction.stage import Bearing, DirectionOptions, DirectionStage
 from voxpost.kernels.mixture import MAX_CLASSES
 
 #: A block of 10 s is separated together with 2 s on each side. It fades into the next over a hop.
 BLOCK_HOPS, CONTEXT_HOPS = 104, 21
 FADE_IN = np.linspace(0, 1, HOP_SAMPLES, dtype=np.float32)
-#: A talker may have begun this long before the tracker heard them.
-LATE_HOPS = 20
+LEARNING_HOPS = round(LEARNING_S / HOP_S)
 
 
 class Piece(NamedTuple):
@@ -94,9 +94,10 @@ class RecordingSeparator:
         aims = {track: aim for hop in self._hops for track, aim in hop.aims.items()}
         talking = np.zeros((len(self._hops), len(tracks)), np.float32)
         for at, hop in enumerate(self._hops):
-            talking[max(at - LATE_HOPS, 0) : at + 1, [track in hop.aims for track in tracks]] = 1
+            near = slice(max(at - LEARNING_HOPS, 0), at + LEARNING_HOPS)
+            talking[near, [track in hop.aims for track in tracks]] = 1
         working = np.all([hop.usable for hop in self._hops], axis=0)
-        samples = np.concatenate([hop.samples for hop in self._hops])
         acoustics = self._stage.acoustics.within(working)
-        voices = separate_excerpt(samples, acoustics, [aims[track] for track in tracks], talking)
+        channels = np.concatenate([hop.samples.T[acoustics.channels] for hop in self._hops], axis=1)
+        voices = separate_excerpt(channels, acoustics, [aims[track] for track in tracks], talking)
         return dict(zip(tracks, voices, strict=True))
