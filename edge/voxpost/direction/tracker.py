@@ -15,9 +15,12 @@ WANDER = 25.0
 #: leak. Windows that follow one another share their errors, so many doubtful ones prove nothing.
 FIRST_SUPPORT, RIVAL_SUPPORT, SUPPORT_POWER, KEEP_SUPPORT = 0.75, 1.05, 4, 0.85
 #: A rival's support is its chance to this power, and this much of it.
-CHANCE_POWER, CHANCE_SHARE = 6, 1.15
+CHANCE_POWER, CHANCE_SHARE = 6, 1.35
 #: Below this chance a rival moves no track and starts none.
 FAIR_CHANCE = 0.6
+#: While others talk, an estimate less confident than this may lie between two talkers. Its variance
+#: then grows by this many times its squared distance from the track.
+UNBLENDED_CONFIDENCE, BLEND_DISTRUST = 0.95, 1.0
 #: Two tracks that come this close are one talker.
 MERGE_DEG = 10.0
 #: Below this confidence an estimate moves no track and starts none.
@@ -51,13 +54,16 @@ class Track:
         """1 when they have just been heard, and 0 once they have stopped."""
         return max(1 - (time_s - self.heard_s) / STOPPED_S, 0.0)
 
-    def follow(self, seen: Estimate, time_s: float) -> None:
+    def follow(self, seen: Estimate, time_s: float, *, in_company: bool) -> None:
         """A Kalman step on a random walk."""
         prior = self.variance + WANDER * (time_s - self.heard_s)
         turn = turn_deg(seen.azimuth_deg, self.estimate.azimuth_deg)
-        if abs(turn) > 3 * seen.spread_deg:  # they are on the move
+        variance = _variance(seen)
+        if in_company and seen.confidence < UNBLENDED_CONFIDENCE:
+            variance += BLEND_DISTRUST * turn**2
+        elif abs(turn) > 3 * seen.spread_deg:  # they are on the move
             prior += turn**2 / 4
-        gain = prior / (prior + _variance(seen))
+        gain = prior / (prior + variance)
         self.variance, self.heard_s = prior * (1 - gain), time_s
         shown = seen if gain > 0.3 else self.estimate
         self.estimate = shown._replace(azimuth_deg=(self.estimate.azimuth_deg + gain * turn) % 360)
@@ -132,7 +138,8 @@ class Tracker:
         if track := self.nearest(seen):
             if time_s - track.heard_s > CANDIDATE_LIFE_S:
                 track.support = 0.0
-            track.follow(seen, time_s)
+            others = (other for other in self.talkers if other is not track)
+            track.follow(seen, time_s, in_company=any(other.activity(time_s) for other in others))
             self._absorb_twins(track)
         else:
             track = Track(seen, _variance(seen), time_s)

@@ -20,6 +20,17 @@ class Classes(NamedTuple):
     covariances: Floats
 
 
+def tile_spectra(bins: Array) -> Floats:
+    """From the (microphones, frames, bins) of a real FFT."""
+    bins = np.ascontiguousarray(bins, np.complex64)
+    microphones, frames, count = bins.shape
+    if count % TILE != 1:
+        raise VoxpostError(f"{count} bins, less the last, do not make whole tiles")
+    spectra = np.empty((frames, count // TILE, microphones, 2, TILE), np.float32)
+    native.kernel("tile_spectra")(native.pointer(bins), *spectra.shape[:3], native.pointer(spectra))
+    return spectra
+
+
 def fit_mixture(
     spectra: Floats,
     classes: Classes,

@@ -30,11 +30,11 @@ ROUND_HOPS = STREAM_DELAY_SAMPLES // HOP_SAMPLES + 1
 KEEP_A_HOP = 0.985
 #: Before a talker is found, the others' classes take their voice, and would go on taking it. So
 #: those who talk are fitted afresh on the recent hops, this many hops after a newcomer.
-REFIT_AGES_HOPS = (0, 6, 16, 30)
+REFIT_AGES_HOPS = (0, 6, 18)
 #: That begins with a pass in shorter frames, which a few rounds are enough for.
-REFIT_PASSES = ((2048, 4),)
+REFIT_PASSES = ((1024, 3),)
 #: What is kept for that. With no talker yet, most of it would be the background alone.
-HISTORY_HOPS, IDLE_HISTORY_HOPS = 36, 8
+HISTORY_HOPS, IDLE_HISTORY_HOPS = 30, 8
 #: The priors are worked out again after a turn of this much, or after this many hops.
 TURN_DEG, STALE_HOPS = 5.0, 50
 #: After a move of this much, what a class has learned of the room is of no use.
@@ -73,7 +73,7 @@ class LiveSeparator:
         self, hop: Floats, acoustics: Acoustics, talkers: dict[int, Talker]
     ) -> dict[int, Floats]:
         """Each track's next hop, STREAM_DELAY_SAMPLES behind this one."""
-        self._hops.append(hop.T[acoustics.channels])
+        self._hops.append(hop.T.take(acoustics.channels, axis=0))
         if not talkers:
             self._streams = {}
             while len(self._hops) > IDLE_HISTORY_HOPS:

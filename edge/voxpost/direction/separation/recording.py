@@ -98,6 +98,6 @@ class RecordingSeparator:
             talking[near, [track in hop.aims for track in tracks]] = 1
         working = np.all([hop.usable for hop in self._hops], axis=0)
         acoustics = self._stage.acoustics.within(working)
-        channels = np.concatenate([hop.samples.T[acoustics.channels] for hop in self._hops], axis=1)
+        channels = np.concatenate([hop.samples for hop in self._hops]).T.take(acoustics.channels, 0)
         voices = separate_excerpt(channels, acoustics, [aims[track] for track in tracks], talking)
         return dict(zip(tracks, voices, strict=True))

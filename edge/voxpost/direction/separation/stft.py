@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from voxpost.base.arrays import Array, Floats
 from voxpost.base.timing import RATE
-from voxpost.kernels.mixture import TILE
+from voxpost.kernels.mixture import TILE, tile_spectra
 
 OVERLAP = 4
 
@@ -28,9 +28,7 @@ class LongStft:
         frames = sliding_window_view(samples, self.frame_samples, axis=1)[:, :: self.step_samples]
         windowed = np.multiply(frames, self._analysis, order="C")
         # With this norm numpy 2 transforms in single precision, at twice the speed.
-        bins = np.fft.rfft(windowed, norm="forward").astype(np.complex64, copy=False)
-        parts = bins.view(np.float32)[..., :-2].reshape(*bins.shape[:2], self.tiles, TILE, 2)
-        return np.ascontiguousarray(parts.transpose(1, 2, 0, 4, 3))
+        return tile_spectra(np.fft.rfft(windowed, norm="forward"))
 
     def samples(self, bins: Array) -> Floats:
         """Overlap-adds (channels, frames, bins). Each end lacks the frames that lie beyond it."""

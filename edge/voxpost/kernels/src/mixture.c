@@ -229,3 +229,12 @@ void KERNEL(wiener_filter)(const float *spectra, int frames, int tiles, int mics
             }
         }
 }
+
+void KERNEL(tile_spectra)(const float *restrict bins, int frames, int tiles, int mics, float *restrict spectra) {
+    for (int frame = 0; frame < frames; frame++)
+        for (int tile = 0; tile < tiles; tile++)
+            for (int mic = 0; mic < mics; mic++, spectra += 2 * TILE) {
+                const float *from = bins + 2 * ((mic * frames + frame) * (tiles * TILE + 1) + tile * TILE);
+                for (int at = 0; at < TILE; at++) spectra[at] = from[2 * at], spectra[TILE + at] = from[2 * at + 1];
+            }
+}

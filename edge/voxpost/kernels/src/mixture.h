@@ -21,3 +21,6 @@ void KERNEL(fit_mixture)(const float *spectra, int frames, int tiles, int mics, 
  * (classes - 1, frames, 8 * tiles + 1) complex bins: each talker, as the first microphone hears them. */
 void KERNEL(wiener_filter)(const float *spectra, int frames, int tiles, int mics, int classes,
                            const float *covariances, const float *variances, float *out);
+
+/* Lays out (mics, frames, 8 * tiles + 1) complex bins as spectra. The last bin is left out. */
+void KERNEL(tile_spectra)(const float *bins, int frames, int tiles, int mics, float *spectra);
