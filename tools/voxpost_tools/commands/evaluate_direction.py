@@ -8,6 +8,13 @@
   stream    how soon a talker is found; held vowels
   beam      the beams' gain in SNR
 
+Several talkers at once: who is found, and the gain in SDR (all but the last need --scenes).
+
+  meetings        live, and from the whole file
+  meeting-subset  the same through four microphones
+  meeting-peers   NormMUSIC, AuxIVA and FastMNMF2, which takes half a minute a scene
+  meeting-boards  each shipped board in simulated rooms
+
 example:
   voxpost-tools evaluate direction boards --count 40
 """

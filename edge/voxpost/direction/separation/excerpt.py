@@ -47,7 +47,7 @@ def separate_excerpt(
 
 
 def masks_of(stft: LongStft, voices: Floats, microphone: Floats) -> Floats:
-    """Each voice's share of each bin's power, and then that of what they leave of the microphone."""
+    """Each voice's share of each bin's power, and last the share of what they leave over."""
     spectra = stft.spectra(np.vstack([voices, microphone - voices.sum(axis=0)]))
     power = np.square(spectra[:, :, :, 0]) + np.square(spectra[:, :, :, 1]) + np.float32(1e-20)
     shares = (power / power.sum(axis=2, keepdims=True)).transpose(0, 2, 1, 3)

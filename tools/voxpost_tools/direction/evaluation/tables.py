@@ -15,6 +15,16 @@ from voxpost.direction.network import CLOSE_DEG
 from voxpost_tools.direction.evaluation import accuracy, cases, gain, streams
 from voxpost_tools.direction.evaluation.accuracy import CONFIDENCE, OURS, our_errors
 from voxpost_tools.direction.evaluation.cases import CONDITIONS, WHOLE, LazyCase, simulated_cases
+from voxpost_tools.direction.evaluation.meeting_peers import PEERS
+from voxpost_tools.direction.evaluation.meetings import (
+    LazyMeeting,
+    Method,
+    live,
+    mean_scores,
+    recorded_meetings,
+    simulated_meetings,
+    whole_file,
+)
 from voxpost_tools.direction.evaluation.setups import Setup, measured_setup, simulated_setup
 from voxpost_tools.parallel import parallel_map
 from voxpost_tools.simulation.draws import Random, choose
@@ -25,6 +35,14 @@ from voxpost_tools.tables import grid_table, markdown_table, pair
 #: Four of the measured array's microphones. Seen from above they make a cross, as a HAT's do.
 FOUR_MICROPHONES = slice(4)
 PROMPT_S = 0.5
+OUR_METHODS: dict[str, Method] = {"live": live, "whole file": whole_file}
+SEVERAL = ("two", "three")
+MEETING_SCORES = {
+    "found": ("talkers found", ".1%"),
+    "false": ("false talkers a scene", ".2f"),
+    "tracked": ("time with all tracked", ".1%"),
+    "gain_db": ("gain in SDR, dB", ".1f"),
+}
 
 Cell = Callable[[Floats, list[LazyCase]], str]
 
@@ -75,11 +93,7 @@ def subset(request: Request) -> str:
 
 def boards(request: Request) -> str:
     """Each shipped geometry in simulated rooms, beside the best peer."""
-    setups: dict[str, Setup] = {}
-    for board in map(load_board, board_names()):
-        positions_m = board.array.positions_m
-        if not any(np.array_equal(positions_m, each.positions_m) for each in setups.values()):
-            setups[board.name] = simulated_setup(request.data, positions_m)
+    setups = {name: simulated_setup(request.data, at) for name, at in _geometries().items()}
     rows = request.cells(setups, CONDITIONS, _beside_peer)
     return grid_table(["Voxpost (best peer)", *CONDITIONS], rows)
 
@@ -149,10 +163,66 @@ def _mean_error(positions_m: Floats, shared: list[LazyCase]) -> str:
     return f"{our_errors(positions_m, shared)[OURS].mean():.1f}"
 
 
+def meetings(request: Request) -> str:
+    """Several talkers at once, on the whole array."""
+    return _meetings_table(request, OUR_METHODS)
+
+
+def meeting_subset(request: Request) -> str:
+    return _meetings_table(request, OUR_METHODS, FOUR_MICROPHONES)
+
+
+def meeting_peers(request: Request) -> str:
+    return _meetings_table(request, PEERS)
+
+
+def meeting_boards(request: Request) -> str:
+    """Each shipped geometry in simulated rooms: two talkers, and three."""
+    rows = {}
+    for name, positions_m in _geometries().items():
+        kinds = [simulated_meetings(request.data, positions_m, k, request.count) for k in SEVERAL]
+        rows |= _meeting_rows({f"{name}, live": live}, positions_m, kinds)
+    return grid_table(["", *SEVERAL], rows)
+
+
+def _meetings_table(
+    request: Request, methods: dict[str, Method], microphones: slice = WHOLE
+) -> str:
+    positions_m, folders = request.folders()
+    kinds = [recorded_meetings(folder, request.count, microphones) for folder in folders]
+    rows = _meeting_rows(methods, positions_m[microphones], kinds)
+    return grid_table(["", *(folder.name for folder in folders)], rows)
+
+
+def _meeting_rows(
+    methods: dict[str, Method], positions_m: Floats, kinds: list[list[LazyMeeting]]
+) -> dict[str, list[str]]:
+    rows = {}
+    for name, method in methods.items():
+        found = [mean_scores(method, positions_m, kind) for kind in kinds]
+        for key in found[0]:
+            label, style = MEETING_SCORES[key]
+            rows[f"{name}: {label}"] = [format(scores[key], style) for scores in found]
+    return rows
+
+
+def _geometries() -> dict[str, Floats]:
+    """By the first board that has each."""
+    found: dict[str, Floats] = {}
+    for board in map(load_board, board_names()):
+        if not any(np.array_equal(board.array.positions_m, each) for each in found.values()):
+            found[board.name] = board.array.positions_m
+    return found
+
+
 def _beside_peer(positions_m: Floats, shared: list[LazyCase]) -> str:
     return f"{_mean_error(positions_m, shared)} ({accuracy.best_peer(positions_m, shared)[1]:.1f})"
 
 
 PARTS: dict[str, Callable[[Request], str]] = {
-    part.__name__: part for part in (ablation, subset, boards, noises, abrupt, stream, beam)
+    part.__name__.replace("_", "-"): part
+    for part in (
+        *(ablation, subset, boards, noises, abrupt, stream, beam),
+        *(meetings, meeting_subset, meeting_peers, meeting_boards),
+    )
 }
