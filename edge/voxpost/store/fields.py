@@ -4,9 +4,9 @@ import functools
 import json
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta, timezone
-from itertools import islice
+from itertools import repeat
 from typing import Any
 
 import orjson
@@ -40,32 +40,40 @@ def read_batches(
     labels = tuple(field for field in fields if field in _LABELS)
     columns = {*column_names("results"), *_COMPUTED}.difference(labels)
     own = [field for field in fields if field in columns]
-    keys = [*{"sound", *fields}.difference(labels, own, ["sound_verdict"])]
+    keys = {"sound", *fields}.difference(labels, own, ["sound_verdict"])
     as_one = f"CAST(json_array({', '.join(_label_sources(labels))}) AS BLOB)"
     sources = ", ".join([as_one, _SCREENING, *(_COMPUTED.get(field, field) for field in own)])
     cursor = database.cursor()
     cursor.row_factory = None
     cursor.execute(f"SELECT {sources} FROM results {where} ORDER BY id", values)
-    rows = _unpacked(cursor, labels, keys)
-    while some := list(islice(rows, BATCH_ROWS)):
-        found: Batch = dict(zip((*labels, *keys, *own), zip(*some, strict=True), strict=True))
+    while rows := cursor.fetchmany(BATCH_ROWS):
+        texts, screenings, *selected = zip(*rows, strict=True)
+        found: Batch = dict(zip(own, selected, strict=True))
+        found |= _label_columns(labels, texts) | _figure_columns(keys, screenings)
         sounds = zip(found["sound"], found["verdict"], strict=True)
         found["sound_verdict"] = [sound[0] if sound else verdict for sound, verdict in sounds]
         found["time"] = _local_times(found["time"])
         yield {field: found[field] for field in fields}
 
 
-def _unpacked(
-    rows: Iterable[tuple[Any, ...]], labels: tuple[str, ...], keys: Sequence[str]
-) -> Iterator[tuple[Any, ...]]:
-    """Each row's two texts are parsed and dropped at once, while they are in the cache."""
-    labels_in = functools.lru_cache(1024)(functools.partial(_parse_labels, labels))
-    for row in rows:
-        yield *labels_in(row[0]), *map(parse_measures(row[1]).get, keys), *row[2:]
+def _label_columns(fields: tuple[str, ...], texts: Sequence[bytes]) -> Batch:
+    parsed = {text: _parse_labels(fields, text) for text in set(texts)}
+    rows, columns = [*map(parsed.__getitem__, texts)], Batch()
+    for place, field in enumerate(fields):
+        is_fixed = len({labels[place] for labels in parsed.values()}) == 1
+        columns[field] = [rows[0][place]] * len(rows) if is_fixed else [row[place] for row in rows]
+    return columns
+
+
+def _figure_columns(keys: set[str], screenings: Sequence[bytes]) -> Batch:
+    rows = parse_measures(b"[%s]" % b",".join(screenings))
+    found: Batch = dict.fromkeys(keys, [None] * len(rows))
+    present = keys & set().union(*rows)
+    return found | {key: [*map(dict.get, rows, repeat(key))] for key in present}
 
 
 def parse_measures(text: str | bytes) -> Any:
-    """A stored screening. A measure that is not finite reads as one that is missing."""
+    """Stored JSON. A measure that is not finite reads as one that is missing."""
     try:
         return orjson.loads(text)
     except orjson.JSONDecodeError:
@@ -76,6 +84,7 @@ def _label_sources(fields: Sequence[str]) -> list[str]:
     return [*dict.fromkeys(_LABELS[field] for field in fields)]
 
 
+@functools.lru_cache(1024)
 def _parse_labels(fields: tuple[str, ...], text: bytes) -> tuple[Any, ...]:
     found = dict(zip(_label_sources(fields), orjson.loads(text), strict=True))
     models = orjson.loads(found.get("models", "{}"))
