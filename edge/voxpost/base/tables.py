@@ -16,7 +16,7 @@ import orjson
 #: Some rows of a table, by column.
 Batch = dict[str, Sequence[Any]]
 
-BATCH_ROWS = 512
+BATCH_ROWS = 256
 # The allocator returns a longer text's memory to the system, and faults it in again for the next.
 _ROWS_PER_TEXT = 32
 
