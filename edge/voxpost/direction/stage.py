@@ -17,6 +17,7 @@ from voxpost.direction.frontend import WINDOW_HOPS
 from voxpost.direction.geometry import Aim, Layout
 from voxpost.direction.histogram import BearingHistogram
 from voxpost.direction.network import Estimate
+from voxpost.direction.rival_schedule import RivalSchedule
 from voxpost.direction.rivals import Rival
 from voxpost.direction.roster import Roster
 from voxpost.direction.separation.mixture import Acoustics
@@ -26,14 +27,9 @@ from voxpost.direction.utterance import UNSURE_CONFIDENCE, WindowEstimate
 
 MEMORY_SAMPLES = 35 * RATE
 WINDOW_SAMPLES = WINDOW_HOPS * HOP_SAMPLES
-#: Hops between searches for rivals: while one is suspected, while several talk, and otherwise.
-EAGER_HOPS, MEETING_HOPS, LONE_HOPS = 2, 4, WINDOW_HOPS
-#: A new talker makes it likely that more are still to be found, for this long.
-OPENING_S = 1.5
-#: A window this unsure of its main talker may hold another.
-CROWDED_CONFIDENCE = 0.9
-#: A rival in an excluded sector is not found in every window, so they count for this long.
-EXCLUDED_RIVAL_SAMPLES = RATE
+#: An excluded talker who overlaps another is not found in every window. So they count for this long
+#: for each time that they were found, within these limits.
+SIGHTING_S, LEAST_HOLD_S, MOST_HOLD_S = 0.25, 1.0, 2.0
 
 
 @dataclass(frozen=True)
@@ -120,8 +116,8 @@ class DirectionStage:
         self._beam: SteeredBeam | None = None
         self._latest: Estimate | None = None
         self._rivals: list[Rival] = []
-        self._search_due_sample = self._searched_sample = 0
-        self.roster = Roster()
+        self._schedule = RivalSchedule(self._tracker, always_eager=self.excludes_sectors)
+        self.roster, self._sightings = Roster(), 0
         self._use(np.ones(len(array), bool))
 
     @property
@@ -309,42 +305,36 @@ class DirectionStage:
         if not self._estimator.speech:
             announced = announced if any(announced) else [self._best_effort_track()]
             self._excluded = self._admitted = self._tracked = False
-            self._search_due_sample, self._rivals = 0, []
+            self._rivals = []
+            self._schedule.end_utterance()
         for track in filter(None, announced):
             self.roster.person(track)
         return [self._bearing(track.estimate, track) for track in announced if track]
 
     def _track_rivals(self, main: Estimate) -> list[Track | None]:
-        is_crowded = main.confidence < CROWDED_CONFIDENCE
-        due = (
-            self._searched_sample + EAGER_HOPS * HOP_SAMPLES
-            if is_crowded
-            else self._search_due_sample
-        )
-        if self._end_sample < due or not self._estimator.speech:
+        if not (self._estimator.speech and self._schedule.is_due(main, self.time_s)):
             return []
         if self._hold and not self.excludes_sectors:  # a vowel's standing waves pass for rivals
             return []
-        rivals, self._searched_sample = self._estimator.rivals(main), self._end_sample
+        rivals = self._estimator.rivals(main)
         self._rivals = [rival for rival in rivals if not self._is_excluded(rival.estimate)]
-        least_chance = 0.0 if self.beam_is_excluded else FAIR_CHANCE
-        if any(rival.chance >= least_chance for rival in rivals if rival not in self._rivals):
-            self._exclude_held_audio(EXCLUDED_RIVAL_SAMPLES)
+        self._exclude_overlap([rival for rival in rivals if rival not in self._rivals])
         announced = []
         for rival in [] if self._hold else self._rivals:
             announced.append(self._tracker.update_rival(rival, self.time_s))
             self._credit(rival.estimate)
-        self._search_due_sample = self._end_sample + self._search_interval_hops() * HOP_SAMPLES
+        self._schedule.searched(self._rivals, self.time_s)
         return announced
 
-    def _search_interval_hops(self) -> int:
-        tracks = (self._tracker.nearest(rival.estimate) for rival in self._rivals)
-        if self.excludes_sectors or not all(track and track.number for track in tracks):
-            return EAGER_HOPS
-        talking = sum(track.activity(self.time_s) > 0 for track in self.tracks)
-        if not talking or self.time_s - self._tracker.newcomer_s < OPENING_S:
-            return EAGER_HOPS
-        return LONE_HOPS if talking == 1 else MEETING_HOPS
+    def _exclude_overlap(self, excluded_rivals: list[Rival]) -> None:
+        """Whichever of an excluded and an admitted talker is the louder."""
+        is_ongoing = self._end_sample < self._excluded_until_sample
+        if any(is_ongoing or rival.chance >= FAIR_CHANCE for rival in excluded_rivals) or (
+            self._excluded and any(rival.chance >= FAIR_CHANCE for rival in self._rivals)
+        ):
+            self._sightings = self._sightings + 1 if is_ongoing else 1
+            hold_s = min(max(SIGHTING_S * self._sightings, LEAST_HOLD_S), MOST_HOLD_S)
+            self._exclude_held_audio(round(hold_s * RATE))
 
     def _credit(self, estimate: Estimate) -> None:
         if (track := self._tracker.nearest(estimate)) and track.number:

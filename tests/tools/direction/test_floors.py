@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from voxpost.audio.boards import load_board
-from voxpost_tools.direction.evaluation import accuracy, gain, streams
+from voxpost_tools.direction.evaluation import accuracy, gain, meetings, streams
 from voxpost_tools.direction.evaluation.cases import CONDITIONS, TALK, simulated_cases
 from voxpost_tools.direction.evaluation.setups import measured_setup, simulated_setup
 
@@ -50,3 +50,18 @@ def test_the_streaming_beam_gains_more_than_delay_and_sum_against_machines(setup
         setup.positions_m, simulated_cases(setup, "noisy", 10)
     )
     assert streaming_db > plain_db > 0
+
+
+@pytest.mark.parametrize(("method", "least_db"), [(meetings.live, 5), (meetings.whole_file, 7)])
+def test_two_talkers_are_found_and_separated(setup, corpus, method, least_db):
+    scenes = meetings.simulated_meetings(corpus, setup.positions_m, "two", 3)
+    scores = meetings.mean_scores(method, setup.positions_m, scenes)
+    assert (scores["found"], scores["false"]) == (1, 0)
+    assert scores["gain_db"] > least_db
+
+
+def test_sdr_forgives_a_short_filter_and_nothing_else(rng):
+    voice, noise = rng.normal(size=(2, 100000))
+    heard = np.convolve(voice, [0, 0.6, 0, 0.8])[: len(voice)] + 0.1 * noise
+    assert meetings.sdr_db(voice, heard) == pytest.approx(20, abs=0.2)
+    assert meetings.sdr_db(voice, np.roll(voice, 600)) < -15

@@ -43,7 +43,7 @@ def separate_excerpt(
             masks = mixture.fit(spectra, classes, masks, learning, guide=guide)
         padded = mixture.talkers(spectra, classes, masks)
         voices = padded[:, stft.overlap_samples :][:, : channels.shape[1]]
-    return voices
+    return np.asarray(voices)
 
 
 def masks_of(stft: LongStft, voices: Floats, microphone: Floats) -> Floats:

@@ -101,15 +101,15 @@ def mean_scores(
 
 def scores(answer: Answer, meeting: Meeting, layout: Layout) -> dict[str, float]:
     """Those of `found`, `false`, `tracked` and `gain_db` that the answer allows."""
-    figures, true_deg = {}, meeting.azimuths_deg
+    figures, true_deg = dict[str, float](), meeting.azimuths_deg
     if answer.azimuths_deg is not None:
         found = _are_found(answer.azimuths_deg, true_deg, layout)
         figures |= {"found": found.mean(), "false": len(answer.azimuths_deg) - found.sum()}
     if answer.tracks_deg is not None:
         moments = [_are_found(at_deg, true_deg, layout).all() for at_deg in answer.tracks_deg]
-        figures["tracked"] = np.mean(moments)
+        figures["tracked"] = float(np.mean(moments))
     if answer.voices is not None:
-        figures["gain_db"] = np.mean(_gains_db(answer, meeting, layout))
+        figures["gain_db"] = float(np.mean(_gains_db(answer, meeting, layout)))
     return figures
 
 
