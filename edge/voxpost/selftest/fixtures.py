@@ -20,7 +20,6 @@ from voxpost.direction.calibration import Calibration
 from voxpost.pipeline import Pipeline, PipelineOptions, Prompt
 from voxpost.pipeline.events import DirectionEvent, Event, ScreeningEvent
 from voxpost.voice.protocol import SPEECH
-from voxpost.voice.speech_finder import EARLY_PAUSE_SAMPLES
 
 FORMAT_VERSION = 1
 TOLERANCE_DEG = 15.0
@@ -158,10 +157,9 @@ def _as_toml(fixture: Fixture) -> str:
 
 
 def _finding(sound: Sound, events: list[Event]) -> Finding:
-    last_s = sound.end_s + LATENCY_S + (sound.kind == SPEECH) * EARLY_PAUSE_SAMPLES / RATE
-    during = [e for e in events if sound.start_s <= e.time_s <= last_s]
+    during = [e for e in events if sound.start_s <= e.time_s <= sound.end_s + LATENCY_S]
     bearings = [e.bearing.azimuth_deg for e in during if isinstance(e, DirectionEvent)]
-    screenings = [e for e in during if isinstance(e, ScreeningEvent)]
+    screenings = [e for e in events if isinstance(e, ScreeningEvent) and _lies_in(e, sound)]
     if sound.kind == "machine":
         followed = next((found for found in bearings if _near(found, sound)), None)
         fault = None if followed is None else "was taken for a talker"
@@ -176,6 +174,10 @@ def _finding(sound: Sound, events: list[Event]) -> Finding:
     return Finding(
         sound, found, verdict, _bearing_fault(found, sound) or _verdict_fault(verdict, sound)
     )
+
+
+def _lies_in(event: ScreeningEvent, sound: Sound) -> bool:
+    return sound.start_s <= event.start_s + event.take.duration_s() / 2 <= sound.end_s
 
 
 def _near(found_deg: float, sound: Sound) -> bool:
