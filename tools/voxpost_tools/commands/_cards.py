@@ -21,10 +21,10 @@ class Card(NamedTuple):
     def write(self, args: Namespace, scores: str, words: Sequence[object], *options: str) -> None:
         """Beside the model. The command is `train WORDS`, with those `options` that are set."""
         for name in (*options, "out"):
-            if (
-                value := getattr(args.typed, name) or getattr(args, name)
-            ) is not None and value is not False:
-                words = [*words, flag(name)] if value is True else [*words, flag(name), value]
+            value = getattr(args.typed, name)
+            if value is not None and value is not False and value != []:
+                values = value if isinstance(value, list) else [value] * (value is not True)
+                words = [*words, flag(name), *values]
         command = shlex.join(["voxpost-tools", "train", *map(str, words), "--force"])
         credit_lines = "".join(f"\n- {CREDITS[name]}" for name in self.corpora)
         text = (
