@@ -17,11 +17,11 @@ def found_in(samples):
     return [(vowel.start_sample / RATE, vowel.end_sample / RATE, at_s) for vowel, at_s in found]
 
 
-@pytest.mark.parametrize("pitch_hz", [60.0, 110.0, 220.0, 400.0, 600.0])
+@pytest.mark.parametrize("pitch_hz", [40.0, 60.0, 110.0, 220.0, 400.0, 600.0])
 def test_a_vowel_is_found_at_any_pitch_and_reported_in_time(pitch_hz):
     [(start_s, end_s, at_s)] = found_in(sounds.in_room(sounds.vowel(0.8, pitch_hz)))
     assert (start_s, end_s) == pytest.approx((0.8, 1.6), abs=0.08)
-    assert at_s - 1.6 < 0.3
+    assert at_s - 1.6 < 0.45
 
 
 @pytest.mark.parametrize("delay_s", [0, 0.025, 0.05, 0.075])
@@ -31,7 +31,15 @@ def test_the_shortest_vowel_is_found_wherever_the_hops_fall(delay_s):
 
 def test_a_hoarse_vowel_with_a_break_is_one_vowel():
     broken = sounds.in_room(sounds.hoarse_vowel(), sounds.quiet(0.15), sounds.hoarse_vowel())
-    assert len(found_in(broken)) == 1
+    [(start_s, end_s, _)] = found_in(broken)
+    assert end_s - start_s == pytest.approx(2.15, abs=0.15)
+
+
+@pytest.mark.parametrize(("before_s", "after_s"), [(2, 2), (2, 0), (0, 2)])
+def test_a_syllable_beside_talk_is_no_vowel(before_s, after_s):
+    pause = sounds.quiet(0.2)
+    before, after = (sounds.talk()[: seconds * RATE] for seconds in (before_s, after_s))
+    assert not found_in(sounds.in_room(before, pause, sounds.vowel(0.5), pause, after))
 
 
 def test_a_breath_parts_two_vowels():

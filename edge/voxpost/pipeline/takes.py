@@ -8,6 +8,7 @@ from voxpost.audio.clipping import clipped_share
 from voxpost.audio.health import NOISY, ChannelHealth
 from voxpost.base.arrays import Flags, Floats
 from voxpost.base.timing import HOP_SAMPLES, RATE
+from voxpost.direction.second_source import second_ratio
 from voxpost.direction.stage import Bearing, DirectionStage
 from voxpost.pipeline.commands import Cancel, Prompt
 from voxpost.pipeline.events import Event, Phase, PhaseEvent, TakeEvent
@@ -163,6 +164,9 @@ class TakeCapture:
         clipped[self._unusable_until > span.start_sample] = 1
         microphones = clipped <= max(clipped.min(), NEGLIGIBLE_CLIPPED_SHARE)
         first, last = span.start_sample - GAP_MARGIN_SAMPLES, span.end_sample + GAP_MARGIN_SAMPLES
+        ratio = None
+        if self.task == VOWEL:
+            ratio = second_ratio(raw.samples[raw.span], self._direction.positions_m, microphones)
         take = Take(
             self.task,
             self._direction.fixed_beam(raw.samples, bearing, microphones),
@@ -172,6 +176,7 @@ class TakeCapture:
             gap=any(first <= sample <= last for sample in self._gap_samples),
             faulty_microphone=self._noisy_until > span.start_sample,
             age_years=self.prompt.age_years if self.prompt else None,
+            second_ratio=ratio,
         )
         if not (bearing and self._task.cuts_other_talkers):
             return take

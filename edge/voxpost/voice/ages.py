@@ -11,7 +11,7 @@ SCORES = (
     "breathiness",
 )  # fmt: skip
 #: What one task leaves for joining it with the other. They would give a child's scores away.
-FOR_JOINING = ("raw_ratings", "avqi_sums")
+FOR_JOINING = ("raw_ratings", "avqi_sums", "steadied_odds")
 
 
 def is_child(age_years: float | None) -> bool:

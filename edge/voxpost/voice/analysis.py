@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxpost.base.arrays import Floats
+from voxpost.base.arrays import Flags, Floats, Integers
 from voxpost.base.timing import RATE
 from voxpost.kernels.gsts import Changes
 from voxpost.voice import cepstrum, gsts
@@ -13,6 +13,8 @@ from voxpost.voice.perturbation import Cycles, find_cycles, median
 ENVELOPE_SAMPLES = RATE // 30  # two periods of the lowest voice
 SEARCH_SAMPLES = RATE // 5
 EDGE_POWER_RATIO = 0.2
+DIP_POWER_RATIO = 0.15
+SHORTEST_DIP_SAMPLES, SHORTEST_PART_SAMPLES = RATE // 12, RATE * 7 // 10
 #: Left out at each end, so that how a vowel starts and stops, or was cut, counts for nothing.
 MARGIN_SAMPLES = RATE // 40
 LONGEST_ANALYSIS_SAMPLES = 3 * RATE
@@ -57,11 +59,28 @@ def exact_extent(samples: Floats, rough: slice) -> slice:
     for _ in range(2):
         threshold = EDGE_POWER_RATIO * median(powers[extent])
         loud = powers[first : rough.stop + SEARCH_SAMPLES] >= threshold
-        runs = first + np.flatnonzero(np.diff(loud, prepend=False, append=False)).reshape(-1, 2)
+        runs = first + runs_of(loud)
         runs = runs[(runs[:, 1] > rough.start) & (runs[:, 0] < rough.stop)]
         if len(runs) and runs[-1, 1] - runs[0, 0] > ENVELOPE_SAMPLES:
             extent = slice(int(runs[0, 0]), int(runs[-1, 1]) - ENVELOPE_SAMPLES)
     return extent
+
+
+def unbroken_parts(samples: Floats, extent: slice) -> list[slice]:
+    """The stretches between a vowel's dips and breaks, longest first. A voice that breaks so often
+    that none is long stays whole, since that is a finding.
+    """
+    powers = envelope(samples[extent])
+    dips = runs_of(powers < DIP_POWER_RATIO * median(powers))
+    places = dips[np.diff(dips)[:, 0] >= SHORTEST_DIP_SAMPLES] - [ENVELOPE_SAMPLES, 0]
+    edges = np.r_[extent.start, extent.start + places.ravel(), extent.stop].reshape(-1, 2).tolist()
+    parts = [slice(start, stop) for start, stop in edges if stop - start >= SHORTEST_PART_SAMPLES]
+    return sorted(parts, key=lambda part: part.start - part.stop) or [extent]
+
+
+def runs_of(flags: Flags) -> Integers:
+    """(runs, 2): where each run of true values starts and stops."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
 def core(vowel: Floats) -> Floats:
@@ -71,8 +90,8 @@ def core(vowel: Floats) -> Floats:
     return np.asarray((middle - middle.mean()) / (middle.std() or 1.0), np.float32)
 
 
-def analyse(samples: Floats) -> Analysis:
-    cycles, spectrogram = find_cycles(samples), cepstrum.log_spectrogram(samples)
+def analyse(samples: Floats, cycles: Cycles | None = None) -> Analysis:
+    cycles, spectrogram = cycles or find_cycles(samples), cepstrum.log_spectrogram(samples)
     return Analysis(
         samples,
         cycles,

@@ -1,10 +1,12 @@
-"""The artefacts that a dropout or crude upsampling leaves, even after resampling."""
+"""The marks that a dropout or a low sample rate leaves, even after resampling."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from voxpost.base.arrays import Array, Floats
 from voxpost.base.timing import RATE
+from voxpost.voice.bandwidth import is_narrow_band
+from voxpost.voice.gate import mean_spectrum
 
 DROPOUT_BLOCK_SAMPLES = RATE // 200
 DROPOUT_POWER, SOUNDING_POWER = 1e-7, 0.03
@@ -22,7 +24,11 @@ def fault(core: Floats) -> str | None:
     """`core` is centred and at unit level."""
     if _has_dropout(core):
         return "gap"
-    return "narrow_band" if is_mirrored(core) else None
+    return "narrow_band" if lacks_treble(core) else None
+
+
+def lacks_treble(sound: Floats) -> bool:
+    return is_narrow_band(mean_spectrum(sound)) or _is_mirrored(sound)
 
 
 def _has_dropout(core: Floats) -> bool:
@@ -33,7 +39,7 @@ def _has_dropout(core: Floats) -> bool:
     return bool(np.any(was_sounding & (powers[FALL_BLOCKS:] < DROPOUT_POWER)))
 
 
-def is_mirrored(core: Floats) -> bool:
+def _is_mirrored(core: Floats) -> bool:
     """Whether the treble is an image of what lies under it, as a crude upsampler leaves it."""
     frames = sliding_window_view(core, MIRROR_SAMPLES)[:: MIRROR_SAMPLES // 2][:MIRROR_FRAMES]
     spectra = np.fft.rfft(frames * np.hanning(MIRROR_SAMPLES))

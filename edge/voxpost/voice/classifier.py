@@ -1,6 +1,7 @@
 """The screening model: a network for each task, how their outputs join, and all they depend on."""
 
 from functools import cached_property
+from math import log
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,11 +17,13 @@ from voxpost.voice.analysis import Analysis
 
 KIND = "screening"
 #: A model records this, and is refused under any other. Change it with any feature or input.
-SIGNATURE = "2: voice band; gsts, envelopes, pitch, cycles, harmonics, tract, residual; mel"
+SIGNATURE = "3: voice band; gsts, envelopes, pitch, cycles, harmonics, tract, residual; mel"
 ATOMS_NAME, SCALING_NAME = "atoms.f16", "scaling.f32"
 ENCODER_NAME, SPEECH_HEAD_NAME = "speech_encoder.tflite", "speech_head.tflite"
 #: A feature this many deviations from its mean counts no further, so that none decides alone.
 FEATURE_LIMIT = 4.0
+#: Probabilities are kept to four places, so these are the most extreme.
+LEAST_PROBABILITY = 1e-4
 
 
 class Thresholds(NamedTuple):
@@ -28,6 +31,11 @@ class Thresholds(NamedTuple):
 
     typical: float
     refer: float
+
+    @property
+    def middle_odds(self) -> float:
+        """The log odds that are furthest from either verdict."""
+        return (log_odds(self.typical) + log_odds(self.refer)) / 2
 
     def cause(self, probability: float) -> str:
         if probability < self.typical:
@@ -50,7 +58,7 @@ class Head:
     """From a task's features to its outputs, by name.
 
     They are the log odds of a `disorder`, at equal priors, and of each fault of the recording
-    (`noise`, `echo`, `not_speech`), and the CAPE-V ratings that the model was taught.
+    (`noise`, `echo`, `not_speech`, `other_voice`), and the CAPE-V ratings that it was taught.
     """
 
     def __init__(self, model: Model) -> None:
@@ -110,6 +118,11 @@ class Classifier:
     def _speech_networks(self) -> tuple[Model, Head]:
         self.require_speech()
         return self._model.take_part(ENCODER_NAME), Head(self._model.take_part(SPEECH_HEAD_NAME))
+
+
+def log_odds(probability: float) -> float:
+    probability = min(max(probability, LEAST_PROBABILITY), 1 - LEAST_PROBABILITY)
+    return log(probability / (1 - probability))
 
 
 def shipped_path() -> Path:

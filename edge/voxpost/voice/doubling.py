@@ -17,6 +17,7 @@ FINDING_SHARE = 0.3
 FRAME_STEP = 4  # of the pitch track's frames
 
 WINDOW_SAMPLES = 1536
+LONGEST_PERIOD = WINDOW_SAMPLES // 5
 #: Neighbouring cycles differ by this share of the power, and so many times as much as others.
 LEAST_DIFFERENCE, DIFFERENCE_RATIO = 0.03, 2.0
 HIGHEST_HZ = 2500
@@ -29,8 +30,11 @@ ODD_DEFICITS = (0.8, 5.0)
 LEAST_ODD_CONTRAST = 0.5
 
 
-def doubled_share(analysis: Analysis) -> float:
+def doubled_share(analysis: Analysis) -> float | None:
+    """None for a voice so low that the window holds too few of its cycles."""
     periods = analysis.cycles.track.period_samples[::FRAME_STEP]
+    if periods.max() > LONGEST_PERIOD:
+        return None
     frames = sliding_window_view(analysis.samples, WINDOW_SAMPLES)[:: FRAME_STEP * STEP_SAMPLES]
     lacking = _lacks_odd_harmonics(analysis)
     count = min(len(frames), len(periods), len(lacking))

@@ -1,4 +1,7 @@
-"""Finds held vowels in a stream. A small network judges each hop; runs of good hops are vowels."""
+"""Finds held vowels in a stream. A small network judges each hop; runs of good hops are vowels.
+
+Any vowel counts, so that the gate can tell someone who says "eee" what to say instead.
+"""
 
 from collections import deque
 from dataclasses import dataclass
@@ -26,10 +29,12 @@ FADING_BELS = 0.3
 #: In log odds: a run starts above 0, lasts while above this, and is a vowel once its sum is enough.
 SUSTAIN_LOG_ODDS = -3.0
 MIN_EVIDENCE = 4.0
-#: Talk has long vowels of its own, so one with talk just before it or after it needs this much.
-MIN_EVIDENCE_IN_TALK = 13.0
-TALK_BEFORE_SAMPLES = RATE
 MISSES_TO_END = 2
+#: Talk has long vowels of its own. Beside it, a vowel needs more evidence, and must outlast them.
+MIN_EVIDENCE_IN_TALK = 13.0
+SYLLABLE_SAMPLES = round(0.75 * RATE)
+#: It is beside talk if so many hops of speech lie so near to it, on one side.
+TALK_HOPS, TALK_BEFORE_SAMPLES, TALK_AFTER_SAMPLES = 3, 3 * RATE // 2, RATE
 
 _FRAMES_PER_HOP = HOP_SAMPLES // STEP_SAMPLES
 
@@ -39,10 +44,19 @@ class _Run:
     start: int
     end: int
     level_bels: float
-    is_continuation: bool
-    min_evidence: float
+    in_talk: bool
     evidence: float = 0.0
     misses: int = 0
+
+    @property
+    def is_syllable(self) -> bool:
+        return self.end - self.start < SYLLABLE_SAMPLES
+
+    @property
+    def is_sure(self) -> bool:
+        if self.in_talk:
+            return self.evidence >= MIN_EVIDENCE_IN_TALK and not self.is_syllable
+        return self.evidence >= MIN_EVIDENCE
 
 
 def shipped_model() -> Model:
@@ -68,17 +82,26 @@ class VowelFinder:
         self._background_bels = deque([-inf], BACKGROUND_HOPS)
         self._first = self._now = first_sample
         self._run: _Run | None = None
-        self._last_end = -BREAK_SAMPLES - 1
+        #: It has ended, but the voice may yet come back, or talk may follow.
+        self._ended: _Run | None = None
+        self._machine_end = -BREAK_SAMPLES - 1
         self._speech_ends: deque[int] = deque(maxlen=BACKGROUND_HOPS)
         self.speech_hops = self.other_hops = 0
 
     @property
     def holding(self) -> bool:
-        return self._run is not None and self._is_vowel(self._run)
+        return self.held is not None
+
+    @property
+    def held(self) -> Span | None:
+        """What there is so far of a sure vowel."""
+        runs = [run for run in (self._ended, self._run) if run]
+        is_vowel = runs and runs[0].is_sure and not self._is_machine(runs[0].start, runs[-1].end)
+        return Span(runs[0].start, runs[-1].end) if is_vowel else None
 
     @property
     def start_sample(self) -> int | None:
-        return self._run.start if self._run else None
+        return run.start if (run := self._ended or self._run) else None
 
     def process(self, hop: Floats) -> list[Span]:
         """The vowel that has just ended, if one has. Its edges are good to about 50 ms."""
@@ -86,12 +109,9 @@ class VowelFinder:
         self._now += HOP_SAMPLES
         if self._run is None:
             self._background_bels.append(level_bels)
-            if level_bels < min(self._background_bels) + AUDIBLE_BELS:
-                return []
-        odds = self._classify()
-        if self._run is None and odds > 0:
-            self._run = self._start()
-        return self._extend(self._run, odds, level_bels) if self._run else []
+        if self._run or level_bels >= min(self._background_bels) + AUDIBLE_BELS:
+            self._follow(self._classify(), level_bels)
+        return self._release(self._ended) if self._ended and self._is_over(self._ended) else []
 
     def flush(self) -> list[Span]:
         """End the stream, and with it a vowel that is still being held."""
@@ -99,6 +119,7 @@ class VowelFinder:
         found = []
         while self._run is not None and self._now < end + 8 * HOP_SAMPLES:
             found += self.process(silence)
+        found += self._release(self._ended) if self._ended else []
         self._now, self._run = end, None
         return [Span(vowel.start_sample, min(vowel.end_sample, end)) for vowel in found]
 
@@ -110,45 +131,66 @@ class VowelFinder:
         self.other_hops += max(speech_odds, vowel_odds) < 0
         return float(vowel_odds)
 
+    def _follow(self, odds: float, level_bels: float) -> None:
+        if self._run is None and odds <= 0:
+            return
+        run = self._run = self._run or self._start()
+        is_fading = level_bels < run.level_bels - FADING_BELS
+        is_lasting = odds > (0 if is_fading else SUSTAIN_LOG_ODDS)
+        if is_lasting and run.end - run.start <= self._longest_samples:
+            run.evidence += odds if odds > 0 or not run.is_sure else 0
+            run.level_bels += 0.3 * (level_bels - run.level_bels)
+            run.end, run.misses = self._now, 0
+        else:
+            run.misses += 1
+        if run.misses == MISSES_TO_END:
+            self._end(run)
+
     def _start(self) -> _Run:
         levels = self._steadiness.levels_bels
         judged = JUDGED_SAMPLES // STEP_SAMPLES - 1
         level_bels = float(levels[-judged:].mean())
         quiet = np.flatnonzero(levels[:-judged] < level_bels - EDGE_BELS)
-        # With no quiet before it, the vowel came straight out of speech.
+        # With no quiet before it, the vowel came straight out of another sound.
         frames = len(levels) - int(quiet[-1]) if len(quiet) else judged + _FRAMES_PER_HOP
         start = max(self._now - frames * STEP_SAMPLES, self._first)
-        in_talk = any(start - TALK_BEFORE_SAMPLES < end <= start for end in self._speech_ends)
-        min_evidence = MIN_EVIDENCE_IN_TALK if in_talk else MIN_EVIDENCE
-        return _Run(
-            start, self._now, level_bels, start - self._last_end <= BREAK_SAMPLES, min_evidence
-        )
+        in_talk = self._has_talk(start - TALK_BEFORE_SAMPLES, start)
+        return _Run(start, self._now, level_bels, in_talk and not self._ended)
 
-    def _extend(self, run: _Run, odds: float, level_bels: float) -> list[Span]:
-        is_fading = level_bels < run.level_bels - FADING_BELS
-        is_lasting = odds > (0 if is_fading else SUSTAIN_LOG_ODDS)
-        if is_lasting and run.end - run.start <= self._longest_samples:
-            run.evidence += odds if odds > 0 or run.evidence < run.min_evidence else 0
-            run.level_bels += 0.3 * (level_bels - run.level_bels)
-            run.end, run.misses = self._now, 0
-        else:
-            run.misses += 1
-        return self._end(run) if run.misses == MISSES_TO_END else []
+    def _end(self, run: _Run) -> None:
+        self._run, levels = None, self._steadiness.levels_bels
+        last_frames = levels[-(MISSES_TO_END + 1) * _FRAMES_PER_HOP : -_FRAMES_PER_HOP]
+        loud = int(np.cumprod(last_frames > run.level_bels - EDGE_BELS).sum())
+        run.end += loud * STEP_SAMPLES - HOP_SAMPLES
+        if self._ended and run.evidence >= MIN_EVIDENCE:
+            self._ended.end, self._ended.level_bels = run.end, run.level_bels
+            self._ended.evidence += run.evidence
+        elif run.evidence >= MIN_EVIDENCE:
+            self._ended = run
 
-    def _end(self, run: _Run) -> list[Span]:
-        self._run = None
-        if (
-            self._steadiness.levels_bels[-2:].min() > run.level_bels - FADING_BELS
-        ):  # the sound goes on
-            run.min_evidence = MIN_EVIDENCE_IN_TALK
-        if run.evidence < run.min_evidence:
+    def _is_over(self, vowel: _Run) -> bool:
+        if self._run:
+            return self._run.start - vowel.end > BREAK_SAMPLES
+        if vowel.is_syllable and vowel.is_sure:
+            return self._now - vowel.end >= TALK_AFTER_SAMPLES
+        # A voice that has come back is known as one only after a while.
+        wait = BREAK_SAMPLES + self._still_sounds(vowel) * (JUDGED_SAMPLES + HOP_SAMPLES)
+        return self._now - vowel.end >= wait
+
+    def _release(self, vowel: _Run) -> list[Span]:
+        self._ended = None
+        vowel.in_talk |= self._has_talk(vowel.end + HOP_SAMPLES, self._now)
+        if self._is_machine(vowel.start, vowel.end):
+            self._machine_end = vowel.end
             return []
-        last_frames = self._steadiness.levels_bels[-(MISSES_TO_END + 1) * _FRAMES_PER_HOP :]
-        loud = int(np.cumprod(last_frames[:-_FRAMES_PER_HOP] > run.level_bels - EDGE_BELS).sum())
-        self._last_end = run.end - HOP_SAMPLES + loud * STEP_SAMPLES
-        return [Span(run.start, self._last_end)] if self._is_vowel(run) else []
+        return [Span(vowel.start, vowel.end)] if vowel.is_sure else []
 
-    def _is_vowel(self, run: _Run) -> bool:
-        """A sound longer than any breath is a machine, and may be learned as background."""
-        too_long = run.end - run.start > self._longest_samples
-        return run.evidence >= run.min_evidence and not run.is_continuation and not too_long
+    def _still_sounds(self, vowel: _Run) -> bool:
+        return bool(self._steadiness.levels_bels[-1] > vowel.level_bels - EDGE_BELS)
+
+    def _has_talk(self, first: int, last: int) -> bool:
+        return sum(first < end <= last for end in self._speech_ends) >= TALK_HOPS
+
+    def _is_machine(self, start: int, end: int) -> bool:
+        """A sound longer than any breath is one, as is the rest of it. It may become background."""
+        return end - start > self._longest_samples or start - self._machine_end <= BREAK_SAMPLES

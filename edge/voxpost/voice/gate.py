@@ -4,7 +4,7 @@ import numpy as np
 
 from voxpost.base.arrays import Floats, decibels
 from voxpost.base.timing import RATE
-from voxpost.voice.bandwidth import is_narrow_band
+from voxpost.kernels.periods import SHORTEST_PERIOD, track_periods
 from voxpost.voice.perturbation import median
 from voxpost.voice.takes import Take
 
@@ -16,7 +16,10 @@ SURE_NOISE_ODDS, SURE_ECHO_ODDS = 3.0, 3.5
 #: A decay slower than this adds to the odds of echo, and a quicker one takes from them. It never
 #: decides alone, because a voice can fade out by itself.
 NEUTRAL_DECAY_DB, SLOWEST_DECAY_DB, ECHO_ODDS_A_DB = 14.0, 10.0, 0.5
-TONE_SHARE = 0.995
+#: The screening model is trained in rooms as noisy as these, so their noise is allowed for.
+ROOM_SNRS_DB, MOST_ROOM_ODDS = (20, 28), 1.5
+#: What leads up to a vowel at its own pitch, and this loud, is the voice and not the room.
+LEAD_IN_CORRELATION, LEAD_IN_POWER_RATIO, LEAD_IN_PITCH_RATIO = 0.7, 0.003, 1.2
 
 BLOCK_SAMPLES = RATE // 20
 ROOM_BLOCKS = 5
@@ -52,6 +55,19 @@ def snr_db(samples: Floats, vowel: slice) -> float | None:
     return round(float(decibels(max(voice / noise - 1, 0.01))), 1)
 
 
+def with_lead_in(samples: Floats, vowel: slice, period_samples: float) -> slice:
+    """The vowel from where its pitch begins, since a dull or soft start is no room noise."""
+    shortest = max(int(period_samples / LEAD_IN_PITCH_RATIO), SHORTEST_PERIOD + 1)
+    longest, before = int(period_samples * LEAD_IN_PITCH_RATIO) + 1, samples[: vowel.start][::-1]
+    if len(before) < max(ROOM_BLOCKS * BLOCK_SAMPLES, 3 * longest):
+        return vowel
+    powers = _block_powers(before)
+    correlation = track_periods(before, BLOCK_SAMPLES, shortest, longest).correlation[: len(powers)]
+    is_loud = powers[: len(correlation)] > LEAD_IN_POWER_RATIO * samples[vowel].var()
+    blocks = np.cumprod(is_loud & (correlation > LEAD_IN_CORRELATION)).sum()
+    return slice(vowel.start - int(blocks) * BLOCK_SAMPLES, vowel.stop)
+
+
 def decay_db(samples: Floats, vowel: slice) -> float | None:
     after = _block_powers(samples[vowel.stop :][: DECAY_BLOCKS * BLOCK_SAMPLES])
     if len(after) < DECAY_BLOCKS - 1:
@@ -60,22 +76,19 @@ def decay_db(samples: Floats, vowel: slice) -> float | None:
     return round(float(decibels(voice) - decibels(max(after.min(), DIGITAL_SILENCE * voice))), 1)
 
 
-def room_fault(
-    snr: float | None, decay: float | None, noise_odds: float, echo_odds: float
-) -> str | None:
-    """A trimmed file has no SNR and no decay, and is judged by the odds alone."""
-    if noise_odds > SURE_NOISE_ODDS if snr is None else snr < LOWEST_SNR_DB:
+def room_odds(snr: float | None) -> float:
+    """What the room's own noise explains of the odds that something sounds beside the voice."""
+    return 0 if snr is None else float(np.interp(snr, ROOM_SNRS_DB, (MOST_ROOM_ODDS, 0)))
+
+
+def room_fault(snr: float | None, decay: float | None, odds: dict[str, float]) -> str | None:
+    """A trimmed file has no SNR and no decay, and is judged by the network's `odds` alone."""
+    if odds["noise"] > SURE_NOISE_ODDS if snr is None else snr < LOWEST_SNR_DB:
         return "too_noisy"
+    echo_odds = odds["echo"]
     if decay is not None:
         echo_odds += ECHO_ODDS_A_DB * (NEUTRAL_DECAY_DB - max(decay, SLOWEST_DECAY_DB))
     return "too_echoic" if echo_odds > SURE_ECHO_ODDS else None
-
-
-def spectrum_fault(core: Floats) -> str | None:
-    spectrum = mean_spectrum(core)
-    if line_share(spectrum, 1) > TONE_SHARE:
-        return "tone"
-    return "narrow_band" if is_narrow_band(spectrum) else None
 
 
 def mean_spectrum(samples: Floats) -> Floats:

@@ -34,7 +34,7 @@ def mel_power(samples: Floats) -> Floats:
     for start in range(0, len(frames), CHUNK_FRAMES):
         chunk = slice(start, start + CHUNK_FRAMES)
         spectra = np.fft.rfft(frames[chunk] * window, norm="forward")
-        power[chunk] = (spectra.real**2 + spectra.imag**2) @ _filters()
+        power[chunk] = (spectra.real**2 + spectra.imag**2) @ filters(BANDS, FRAME_SAMPLES)
     return power
 
 
@@ -62,12 +62,12 @@ def pieces(spoken_power: Floats) -> Floats:
 
 
 @cache
-def _filters() -> Floats:
+def filters(bands: int, fft_samples: int) -> Floats:
     """Slaney's triangles of unit area: even in frequency up to 1 kHz, and in its log above."""
     log_step = np.log(6.4) / 27
-    mels = np.linspace(0, 15 + np.log(RATE / 2000) / log_step, BANDS + 2)
+    mels = np.linspace(0, 15 + np.log(RATE / 2000) / log_step, bands + 2)
     edges_hz = np.where(mels < 15, 200 / 3 * mels, 1000 * np.exp(log_step * (mels - 15)))
-    hertz = np.fft.rfftfreq(FRAME_SAMPLES, 1 / RATE)
+    hertz = np.fft.rfftfreq(fft_samples, 1 / RATE)
     triangles = [
         np.interp(hertz, edges, [0, 2 / (edges[2] - edges[0]), 0])
         for edges in sliding_window_view(edges_hz, 3)

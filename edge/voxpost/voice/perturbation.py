@@ -19,6 +19,12 @@ LONGEST_CYCLE_SAMPLES = 0.02 * RATE
 # A little room at each end, so that a pitch on the limit is still a peak.
 _SHORTEST = RATE // PITCH_RANGE_HZ[1] - 1
 _LONGEST = RATE // PITCH_RANGE_HZ[0] + 6
+#: A voice below that range is sought down to here, if the range shows no clear period.
+LOWEST_PITCH_HZ = 33
+CLEAR_CORRELATION, LOW_PITCH_ADVANTAGE = 0.85, 0.15
+#: A formant's ringing is over this many times quicker than a low voice. A subharmonic is not.
+RINGING_RATIO = 3.5
+PROBE_STEP_SAMPLES = 10 * STEP_SAMPLES
 
 
 class Cycles(NamedTuple):
@@ -51,8 +57,24 @@ class Cycles(NamedTuple):
         return _mean_percent(self.amplitude_changes)
 
 
-def find_cycles(vowel: Floats) -> Cycles:
+def track_pitch_periods(vowel: Floats) -> PeriodTrack:
+    """The usual range comes first, because a wider one invites errors of an octave."""
     track = track_periods(vowel, STEP_SAMPLES, _SHORTEST, _LONGEST)
+    if (correlation := median(track.correlation)) > CLEAR_CORRELATION:
+        return track
+    low_range = _LONGEST * 3 // 4, RATE // LOWEST_PITCH_HZ
+    probe = track_periods(vowel, PROBE_STEP_SAMPLES, *low_range)
+    is_clearer = (
+        median(probe.correlation) > max(correlation, VOICED_CORRELATION) + LOW_PITCH_ADVANTAGE
+    )
+    was_ringing = median(probe.period_samples) > RINGING_RATIO * median(track.period_samples)
+    if is_clearer and (was_ringing or correlation < VOICED_CORRELATION):
+        return track_periods(vowel, STEP_SAMPLES, *low_range)
+    return track
+
+
+def find_cycles(vowel: Floats) -> Cycles:
+    track = track_pitch_periods(vowel)
     centres = np.arange(len(track.correlation)) * STEP_SAMPLES + _LONGEST * 3 // 4
     voiced = track.correlation > VOICED_CORRELATION
     lengths, amplitudes = cycle_pairs(vowel, centres, track.period_samples, voiced)

@@ -16,7 +16,7 @@ def pooled_figures(vowels: Sequence[Screening], readings: Sequence[Screening]) -
     """Medians. The recording's own figures are the vowels', if there are any."""
     figures = {
         **_medians(vowels or readings, RECORDING_FIGURES),
-        **_medians(vowels, (*MEASURES, "doubled_share")),
+        **_medians(vowels, (*MEASURES, "doubled_share", "waver_hz", "waver_cents")),
         **_medians(readings, SPEECH_MEASURES),
         **_avqi(*([take for take in takes if take.avqi_sums] for takes in (vowels, readings))),
         "speech_s": round(sum(take.speech_s or 0 for take in readings), 2) or None,

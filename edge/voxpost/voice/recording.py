@@ -17,7 +17,7 @@ from voxpost.voice.finder import VowelFinder
 from voxpost.voice.protocol import PROTOCOL, SPEECH, VOWEL
 from voxpost.voice.screener import Screener
 from voxpost.voice.screening import Screening
-from voxpost.voice.source import source_fault
+from voxpost.voice.source import with_source_fault
 from voxpost.voice.takes import Span, Take, TakeBuffer
 from voxpost.voice.tasks import load_task, score
 
@@ -56,10 +56,7 @@ def takes_of_audio(
 ) -> Iterator[tuple[Take | None, Screening]]:
     """Each take with its screening or, if there is none, None with the reason."""
     for take, screening in _Recording(screener, task, audio.rate).screenings(blocks):
-        fault = source_fault(audio)
-        if fault and screening.cause not in ("silence", "too_short"):
-            screening = Screening.because(fault, task=task)
-        yield take, screening
+        yield take, with_source_fault(screening, audio)
 
 
 def screen_blocks(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from math import log, tanh
+from math import tanh
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +12,15 @@ import numpy as np
 from voxpost.base.arrays import Floats
 from voxpost.base.errors import VoxpostError
 from voxpost.inference.model import Model
-from voxpost.voice import advice, finder
+from voxpost.voice import advice, finder, vowel_gate
 from voxpost.voice.ages import is_child
-from voxpost.voice.classifier import Classifier, Thresholds
+from voxpost.voice.classifier import Classifier, Thresholds, log_odds
 from voxpost.voice.doubling import FINDING_SHARE
 from voxpost.voice.perturbation import median
 from voxpost.voice.pooling import pooled_figures
 from voxpost.voice.protocol import SPEECH, VOWEL
 from voxpost.voice.screening import MEASURES, Screening
 from voxpost.voice.takes import Take
-
-#: Probabilities are kept to four places, so these are the most extreme.
-LEAST_PROBABILITY = 1e-4
 
 
 class Screener:
@@ -41,6 +38,10 @@ class Screener:
     def finder_model(self) -> Model:
         """For finding the takes of one recording after another."""
         return finder.shipped_model()
+
+    @cached_property
+    def gate_model(self) -> Model:
+        return vowel_gate.shipped_model()
 
     def healthy_ranges(self, sex: str | None = None) -> dict[str, tuple[float, float]]:
         """Each measure's 5th to 95th percentile in healthy voices, for `f`, `m` or both."""
@@ -69,12 +70,13 @@ class Screener:
         """
         if not takes:
             raise VoxpostError("there are no takes to combine")
-        good = [take for take in takes if take.probability is not None]
-        vowels, readings = ([t for t in good if (t.task or VOWEL) == x] for x in (VOWEL, SPEECH))
+        vowels, readings = _by_task([take for take in takes if take.probability is not None])
         if not (vowels or readings):
-            return next((take for take in takes[::-1] if take.task != SPEECH), takes[-1])
+            return _telling_rejection(takes)
         figures = pooled_figures(vowels, readings) | self._scores(vowels, readings)
         cause = self._cause(figures, [] if readings else vowels)
+        if any(take.steadied_odds is not None for take in vowels):
+            cause = self._allowing_for_waver(cause, figures, vowels, readings)
         result = Screening.because(cause, **figures)
         if is_child(age_years):
             return _for_a_child(result).without_scores()
@@ -112,6 +114,20 @@ class Screener:
         is_doubled = (figures["doubled_share"] or 0) >= FINDING_SHARE
         return "period_doubling" if is_doubled and cause != "refer" else cause
 
+    def _allowing_for_waver(
+        self,
+        cause: str,
+        figures: dict[str, Any],
+        vowels: list[Screening],
+        readings: list[Screening],
+    ) -> str:
+        """`waver`, if the result would be better without it. The figures gain what that needs."""
+        steady = self._scores(list(map(_steadied, vowels)), readings)["probability"]
+        if not readings:
+            figures["steadied_odds"] = round(log_odds(steady), 3)
+        is_better = steady < figures["probability"] and self.thresholds.cause(steady) != cause
+        return "waver" if is_better and cause not in ("typical", "period_doubling") else cause
+
     def _ranges(self, sex: str | None) -> dict[str, Any]:
         ranges = self.classifier.healthy_ranges
         return ranges.get((sex or "")[:1].lower(), ranges["all"])
@@ -124,8 +140,25 @@ def _for_a_child(result: Screening) -> Screening:
 
 def _outputs(take: Screening) -> list[float]:
     """The log odds and the ratings, as the take's network gave them."""
-    probability = min(max(take.probability or 0, LEAST_PROBABILITY), 1 - LEAST_PROBABILITY)
-    return [log(probability / (1 - probability)), *(take.raw_ratings or ())]
+    return [log_odds(take.probability or 0), *(take.raw_ratings or ())]
+
+
+def _steadied(take: Screening) -> Screening:
+    odds = take.steadied_odds
+    return take if odds is None else replace(take, probability=_probability(odds))
+
+
+def _telling_rejection(takes: Sequence[Screening]) -> Screening:
+    """The last, but a vowel's before a reading's, and with whatever measures still hold."""
+    measured = [take for take in takes if take.measures_limited_by]
+    vowels, readings = _by_task(measured or takes)
+    last = (vowels or readings or takes)[-1]
+    return replace(last, **pooled_figures(vowels, readings)) if measured else last
+
+
+def _by_task(takes: Sequence[Screening]) -> tuple[list[Screening], list[Screening]]:
+    vowels, readings = ([t for t in takes if (t.task or VOWEL) == x] for x in (VOWEL, SPEECH))
+    return vowels, readings
 
 
 def _middle_outputs(takes: list[Screening]) -> list[float]:
@@ -136,8 +169,8 @@ def _raw(outputs: Sequence[float]) -> dict[str, tuple[float, ...]]:
     return {"raw_ratings": tuple(round(float(rating), 2) for rating in outputs[1:])}
 
 
-def _probability(log_odds: float) -> float:
-    return round((1 + tanh(log_odds / 2)) / 2, 4)
+def _probability(odds: float) -> float:
+    return round((1 + tanh(odds / 2)) / 2, 4)
 
 
 def _on_scale(rating: float) -> float:

@@ -44,6 +44,11 @@ CAUSES = {
         "The vowels disagree: at least one sounded typical and one did not. Try again after a "
         "rest, and go by the symptoms.",
     ),
+    "waver": (
+        "unsure",
+        "The pitch wavers regularly, and the score rests on that: it is singing, or a tremor. Say "
+        '"aah" again in a speaking voice. If it still wavers, it should be seen.',
+    ),
     "child": (
         "unsure",
         "The model knows no children's voices, so it gives no verdict under the age of 16.",
@@ -52,7 +57,15 @@ CAUSES = {
     "noise": ("rejected", f"Only noise was heard, with no held vowel above it. {_AGAIN}"),
     "tone": (
         "rejected",
-        "A pure tone or a machine's hum was heard, not a voice. Switch it off or move away.",
+        "A machine, an instrument or a tone was heard, not a voice. Switch it off or move away.",
+    ),
+    "wrong_vowel": (
+        "rejected",
+        'That was another vowel, or a hum. Open your mouth wide and say "aah", as in "father".',
+    ),
+    "other_voice": (
+        "rejected",
+        "Someone else's voice was heard at the same time. Try again while everyone else is quiet.",
     ),
     "speech": ("rejected", f"Running speech was heard, not a held vowel. {_AGAIN}"),
     "too_short": ("rejected", f"The sound lasted under 0.35 s. {_AGAIN}"),
@@ -86,12 +99,23 @@ CAUSES = {
         "The recording is narrow-band, like a telephone's, and the model needs sound up to 7 kHz. "
         "Record at 16 kHz or more; converting this file will not help.",
     ),
+    "processed": (
+        "rejected",
+        "Voxpost denoised, separated or re-coded this recording, which removes what screening "
+        "listens for. Use the original.",
+    ),
     "lossy": (
         "rejected",
         "The file is compressed too hard, which changes a voice's roughness. Record again at 64 "
         "kbit/s or more, or without loss; converting this file will not help.",
     ),
 }
+#: These faults of a file leave its pitch alone, and its cycles too unless a codec has reshaped
+#: them. They never leave CPPS, which needs the valleys between harmonics up to 5 kHz.
+MEASURABLE_FAULTS = ("narrow_band", "lossy")
+OF_PITCH = ("duration_s", "pitch_hz", "waver_hz", "waver_cents", *SPEECH_MEASURES[1:])
+OF_CYCLES = ("hnr_db", "jitter_percent", "shimmer_percent")
+LIMITED = "Only the measures that hold for such a recording are given."
 
 
 @dataclass(frozen=True)
@@ -117,6 +141,11 @@ class Screening:
     gsts: tuple[tuple[float, ...], ...] | None = None
     #: The share of the vowel in which every other cycle differs from its neighbours.
     doubled_share: float | None = None
+    #: A regular waver's rate, and its swing to either side. None for a voice that has none.
+    waver_hz: float | None = None
+    waver_cents: float | None = None
+    #: The cause that leaves a rejected recording only some of its measures.
+    measures_limited_by: str | None = None
     #: None when the result rests on more tasks than one.
     task: str | None = None
     #: These need speech. Nine in ten clinicians' means lie between `severity_low` and `_high`.
@@ -136,6 +165,8 @@ class Screening:
     #: What one task leaves for joining it with the other. They mean nothing by themselves.
     raw_ratings: tuple[float, ...] | None = None
     avqi_sums: tuple[float, ...] | None = None
+    #: A vowel's log odds with its waver taken out.
+    steadied_odds: float | None = None
 
     @classmethod
     def because(cls, cause: str, probability: float | None = None, **figures: Any) -> Self:
@@ -150,6 +181,14 @@ class Screening:
 
     def as_dict(self) -> dict[str, Any]:
         return {name: _nested(list, value) for name, value in vars(self).items()}
+
+    def limited_by(self, cause: str, *, keeps_cycles: bool = True) -> Self:
+        """Rejected for a fault of the file, with the measures that hold in spite of it."""
+        if cause not in MEASURABLE_FAULTS or not (self.pitch_hz or self.speech_pitch_hz):
+            return self.because(cause, task=self.task)
+        kept = {name: getattr(self, name) for name in OF_PITCH + OF_CYCLES * keeps_cycles}
+        limited = self.because(cause, task=self.task, measures_limited_by=cause, **kept)
+        return replace(limited, reason=f"{limited.reason} {LIMITED}")
 
     def without_scores(self) -> Self:
         unknown: dict[str, Any] = dict.fromkeys(vars(self).keys() & {*SCORES, *FOR_JOINING})

@@ -8,6 +8,7 @@ from voxpost.audio.faintness import is_too_faint
 from voxpost.audio.files import AudioFile
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
+from voxpost.voice.screening import Screening
 
 #: The lowest bit rate, in kbit/s, at which each coding leaves the probability nearly alone.
 LOWEST_KBIT_S = {"AAC": 40, "MPEG_LAYER_III": 60, "VORBIS": 60, "OPUS": 44}
@@ -19,9 +20,17 @@ RECENT_S = 8
 
 def source_fault(audio: AudioFile) -> str | None:
     """The cause for rejecting any take of this file. It uses up none of the file's blocks."""
+    if audio.is_processed:
+        return "processed"
     if audio.rate < RATE:
         return "narrow_band"
     return "lossy" if _is_too_lossy(audio) else None
+
+
+def with_source_fault(screening: Screening, audio: AudioFile) -> Screening:
+    if (fault := source_fault(audio)) and screening.cause not in ("silence", "too_short"):
+        return screening.limited_by(fault, keeps_cycles=not _is_too_lossy(audio))
+    return screening
 
 
 class SourceJudge:
@@ -29,6 +38,7 @@ class SourceJudge:
 
     def __init__(self, audio: AudioFile) -> None:
         self._rate, self._fault = audio.rate, source_fault(audio)
+        self._keeps_cycles = not _is_too_lossy(audio)
         self._recent: deque[Floats] = deque()
         self._first_frame = self._end_frame = 0
 
@@ -38,6 +48,10 @@ class SourceJudge:
         self._end_frame += len(block)
         while self._end_frame - self._first_frame - len(self._recent[0]) > RECENT_S * self._rate:
             self._first_frame += len(self._recent.popleft())
+
+    def judged(self, screening: Screening, start_s: float, duration_s: float) -> Screening:
+        cause = self.fault(start_s, duration_s)
+        return screening.limited_by(cause, keeps_cycles=self._keeps_cycles) if cause else screening
 
     def fault(self, start_s: float, duration_s: float) -> str | None:
         """The cause for rejecting a take that has just ended."""

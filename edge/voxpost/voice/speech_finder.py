@@ -58,8 +58,8 @@ class SpeechFinder:
         return self._end(self._now)
 
     def _held_vowel_start(self) -> int | None:
-        start = self._vowels.start_sample if self._vowels.holding else None
-        return start if start is not None and self._now - start >= HELD_SAMPLES else None
+        start, end = self._vowels.held or (0, 0)
+        return start if end - start >= HELD_SAMPLES else None
 
     def _is_over(self, run: _Run) -> bool:
         has_just_begun = FEWEST_HOPS <= run.hops < EARLY_HOPS

@@ -41,6 +41,8 @@ class Take:
     faulty_microphone: bool = False
     age_years: float | None = None
     too_faint: bool = False
+    #: What an array heard from another place meanwhile: see `direction.second_source`.
+    second_ratio: float | None = None
 
     def duration_s(self, extent: slice | None = None) -> float:
         """Of the attempt, or of a more exact `extent` of it."""

@@ -15,7 +15,8 @@ TRAINERS = {
     "detector": ("--scenes 24", "direction.vad_network.TrainableVad.fit", "NOISES SPEAKERS"),
     "dictionary": ("--corpora", "dictionaries.training.learn_resumably", "SPEAKERS"),
     "direction": ("--scenes 24", "direction.resnet.fit_resnet", "NOISES SPEAKERS"),
-    "finder": ("", "commands.train_finder.fit", "NOISES SPEAKERS"),
+    "finder": ("--sounds 1", "commands.train_finder.fit", "NOISES SPEAKERS"),
+    "gate": ("--sounds 1", "commands.train_gate.fit", "NOISES SPEAKERS"),
     "voice": ("{data}/own.csv", "voice.ranges.healthy_ranges", "NOISES"),
 }
 
@@ -41,7 +42,9 @@ def makes_examples(synthetic_corpora, tmp_path, monkeypatch, capsys):
     own = [f"{r.path},{r.speaker},{r.columns['label']}" for r in vowels]
     (data / "own.csv").write_text("\n".join(["file,speaker,label", *own]))
     monkeypatch.setattr("voxpost_tools.direction.mask_network.TrainableMask.fit", lambda *_: None)
-    monkeypatch.setattr("voxpost_tools.voice.finder_training.SYNTHETIC_BATCHES", 0)
+    monkeypatch.setattr("voxpost_tools.voice.gate_examples.BATCH", 60)
+    for name in ("VOWELS", "OTHERS"):
+        monkeypatch.setattr(f"voxpost_tools.voice.finder_training.{name}", 12)
     monkeypatch.setattr("voxpost_tools.voice.speakers.FEWEST_SPEAKERS", 1)
 
     def run(trainer):
@@ -76,7 +79,7 @@ def test_a_leak_of_vowels_would_be_noticed(makes_examples, monkeypatch):
     def all_but_vowels(row):
         return held_out.is_held_out(row) and row.corpus not in sources.VOWEL_CORPORA
 
-    monkeypatch.setattr(sources, "is_held_out", all_but_vowels)
+    monkeypatch.setattr("voxpost_tools.voice.held_sounds.is_held_out", all_but_vowels)
     assert not makes_examples("finder")
 
 

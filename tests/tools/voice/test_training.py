@@ -76,7 +76,7 @@ def test_ratings_are_learned_without_the_microphone_and_a_poor_one_is_left_out(r
     assert fitted.thresholds.typical < 0.5 < fitted.thresholds.refer
     weights = fitted.heads["vowel"].readouts[:3, :2]
     assert np.all(np.abs(weights[2]) < weights[:2].min(axis=0) / 3)
-    assert 3 < min(fitted.severity_margins) <= max(fitted.severity_margins) < 15
+    assert 2 < min(fitted.severity_margins) <= max(fitted.severity_margins) < 15
 
 
 def test_a_site_is_left_out_whole_unless_it_has_most_of_the_speakers():

@@ -21,12 +21,14 @@ from voxpost_tools import export
 from voxpost_tools.commands import _shared as shared
 from voxpost_tools.commands import _voice
 from voxpost_tools.commands._cards import Card
+from voxpost_tools.simulation import folders
 from voxpost_tools.simulation.sources import NOISE_CORPORA
 from voxpost_tools.tables import markdown_table
 from voxpost_tools.voice import evaluation, fitting, plots, ranges, speakers, whisper
 from voxpost_tools.voice.conditions import training_surroundings
 from voxpost_tools.voice.dataset import Voice, corpus_voices, load_voices
 from voxpost_tools.voice.examples import USABLE, make_examples
+from voxpost_tools.voice.held_sounds import Material, everyday_noises
 
 NO_SEVERITY = (
     f"The model will give no severity: that needs {fitting.FEWEST_RATED} rated speakers with a "
@@ -44,7 +46,7 @@ METHOD = (
 def add_arguments(parser: ArgumentParser) -> None:
     option = parser.add_argument
     option("sources", nargs="*", type=Path, metavar="SOURCE")
-    option("--rooms", type=Path, metavar="FOLDER", help="measured responses of rooms")
+    _voice.add_surroundings_options(parser)
     option("--checkpoints", type=Path, metavar="FOLDER", help="keep the examples, to resume from")
     about = f"cut the speech encoder anew from this folder, or from {whisper.REPOSITORY} on the hub"
     option("--whisper", type=Path, nargs="?", const=True, metavar="FOLDER", help=about)
@@ -62,16 +64,19 @@ def run(args: Namespace) -> None:
         print(NO_SEVERITY, flush=True)
     bench = _voice.bench(args)
     surroundings = training_surroundings(bench.data, args.rooms, args.microphones)
+    # The readers talk over each other, so that only the overlap tells that a second one is there.
+    readings = [voice.path for voice in voices if voice.task == SPEECH]
+    material = Material((), (), readings, everyday_noises(args), surroundings)
     with TemporaryDirectory(prefix=".voxpost-", dir=args.out.parent) as folder:
         (encoder := Path(folder, classifier.ENCODER_NAME)).write_bytes(_encoder(args.whisper))
-        examples = make_examples(voices, surroundings, encoder, args.checkpoints)
+        examples = make_examples(voices, material, encoder, args.checkpoints)
         healthy = ranges.healthy_ranges(voices, surroundings)
         screened = list(evaluation.cross_validate(voices, examples, encoder, healthy, bench))
         fitted = fitting.fit(voices, examples, ratings)
         fitted.save(args.out, encoder, healthy, overwrite=args.force)
     plots.draw_outcomes(screened, plot, overwrite=args.force)
     scores, words = f"{METHOD}\n\n{_voice.scores(screened, args)}", ["voice", *args.typed.sources]
-    options = ("rooms", "microphones", "whisper", "avqi", "plot")
+    options = ("rooms", "microphones", "noise", "whisper", "avqi", "plot")
     _card(args, voices, fitted, healthy).write(args, scores, words, *options)
     print(f"wrote {plot}")
 
@@ -95,6 +100,7 @@ def _card(
         **dict.fromkeys(NOISE_CORPORA, shared.corpora_if_present(args)),
         "air": args.rooms and not args.sources,
         "micirp": args.microphones and not args.sources,
+        **dict.fromkeys(folders.credited(args.noise), hears_speech),
         "whisper": hears_speech,
     }
     return Card(

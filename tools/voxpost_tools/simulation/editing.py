@@ -5,6 +5,7 @@ from scipy import signal
 
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
+from voxpost.voice.waver import retimed
 from voxpost_tools.simulation.draws import Random
 from voxpost_tools.simulation.levels import swell, wander
 
@@ -50,3 +51,9 @@ def roughened(rng: Random, voice: Floats) -> Floats:
     speeds += rng.uniform(0, 0.04) * wander(rng, len(voice), 12)
     smeared = np.interp(np.cumsum(speeds), np.arange(len(voice)), voice)
     return np.asarray(smeared * swell(rng, len(voice), (0, 2.6), (14, 14)), np.float32)
+
+
+def with_vibrato(voice: Floats, rate_hz: float, cents: float) -> Floats:
+    """The pitch swings by `cents` to either side."""
+    swing = np.sin(2 * np.pi * rate_hz * np.arange(len(voice)) / RATE)
+    return retimed(voice, np.cumsum(2 ** (cents / 1200 * swing)))

@@ -28,5 +28,10 @@ def is_held_out(recording: Recording) -> bool:
     if recording.corpus.startswith("noise/"):
         return recording.columns["kind"] in NOISES
     if recording.corpus.startswith("voice/"):
-        return zlib.crc32(recording.speaker.encode()) % VOWEL_SPEAKERS_ONE_IN == 0
+        return vowel_speaker_group(recording.speaker) == 0
     return recording.speaker in SPEAKERS
+
+
+def vowel_speaker_group(speaker: str) -> int:
+    """Group 0 is held out."""
+    return zlib.crc32(speaker.encode()) % VOWEL_SPEAKERS_ONE_IN

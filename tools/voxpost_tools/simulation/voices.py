@@ -1,12 +1,12 @@
 """Synthetic voices: glottal pulses through formant filters, at unit RMS."""
 
 import numpy as np
-from scipy import signal
+from scipy import linalg, signal
 
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
-from voxpost_tools.simulation.draws import Random
-from voxpost_tools.simulation.levels import unit_rms
+from voxpost_tools.simulation.draws import Random, log_uniform
+from voxpost_tools.simulation.levels import unit_rms, wander
 from voxpost_tools.simulation.noises import harmonic_tone
 
 OVERSAMPLING = 4  # so that pulses fall between samples, as real ones do
@@ -20,6 +20,7 @@ FIRST_FORMANTS_HZ = {
 UPPER_FORMANTS_HZ = (3500, 4500, 5600, 6700, 7600)
 BANDWIDTHS_HZ = (90, 110, 160, 250, 350, 500, 900, 1500)
 JITTER, SHIMMER = 0.002, 0.015  # of a healthy voice
+PREDICTION_ORDER = 18
 OPENING, CLOSING = 0.45, 0.17  # shares of a glottal period
 
 
@@ -31,13 +32,14 @@ def vowel(
     jitter: float = JITTER,
     shimmer: float = SHIMMER,
     breath_db: float = -30.0,
+    letter: str = "a",
 ) -> Floats:
-    """A held /a/. Jitter and shimmer are the relative deviations of each period and pulse."""
+    """A held vowel. Jitter and shimmer are the relative deviations of each period and pulse."""
     time_s = np.arange(round(seconds * RATE)) / RATE
     rates_hz, phases = rng.uniform(0.5, 6, (3, 1)), rng.uniform(0, 2 * np.pi, (3, 1))
     wander = np.sin(2 * np.pi * rates_hz * time_s + phases).sum(0)
     source = _glottis(rng, pitch_hz * (1 + 0.003 * wander), jitter, shimmer, breath_db)
-    sound = _tract(source, "a", pitch_hz) * (1 + 0.02 * wander)
+    sound = _tract(source, letter, pitch_hz) * (1 + 0.02 * wander)
     return unit_rms(sound * signal.windows.tukey(len(sound), min(1.0, 0.06 / seconds)))
 
 
@@ -58,6 +60,49 @@ def regular_vowel(rng: Random, seconds: float, pitch_hz: float) -> Floats:
     formants_hz = rng.uniform([600, 1050, 2300, 3300], [950, 1450, 3000, 4000])
     bandwidths_hz, count = rng.uniform(0.7, 1.7) * np.array([80, 90, 130, 200]), rng.choice([3, 4])
     return _resonate(source, formants_hz[:count], bandwidths_hz[:count])
+
+
+def additive_vowel(rng: Random, seconds: float, pitch_hz: float) -> Floats:
+    """An /a/ whose formants are humps on a slope, side by side, as a parallel synthesiser's are."""
+    samples, orders = round(seconds * RATE), np.arange(1, RATE // 2 // int(pitch_hz))
+    formants_hz = rng.uniform([600, 1050, 2300, 3300], [950, 1450, 3000, 4000])[:, None]
+    offsets = (
+        (orders * pitch_hz - formants_hz) / rng.uniform(0.5, 1.3) / [[90], [110], [150], [200]]
+    )
+    humps = 1 / (1 + offsets**2) ** rng.choice([0.5, 1])
+    gains = np.cumprod(np.r_[1, rng.uniform(0.25, 1, 3)]) @ humps + log_uniform(rng, 0.002, 0.06)
+    drift = 1 + log_uniform(rng, 1e-4, 0.01) * wander(rng, samples, log_uniform(rng, 3, 100))
+    sound = harmonic_tone(pitch_hz * drift, orders, gains * orders ** -rng.uniform(0, 1.2))
+    return unit_rms(sound + 10 ** rng.uniform(-3.5, -1.2) * rng.standard_normal(samples))
+
+
+def as_vowel(rng: Random, voice: Floats, letter: str) -> Floats:
+    """A recorded vowel's own source, through a synthetic tract."""
+    formants_hz = np.array(FIRST_FORMANTS_HZ[letter] + UPPER_FORMANTS_HZ) * rng.uniform(0.95, 1.15)
+    bandwidths_hz = rng.uniform(0.7, 1.5) * np.array(BANDWIDTHS_HZ)
+    return _resonate(
+        source_of(voice), formants_hz * rng.lognormal(0, 0.05, len(formants_hz)), bandwidths_hz
+    )
+
+
+def source_of(voice: Floats) -> Floats:
+    """A recorded vowel without its formants."""
+    return unit_rms(signal.lfilter(inverse_tract(voice), [1], voice))
+
+
+def whispered(rng: Random, voice: Floats) -> Floats:
+    """Breath alone, through the tract of a recorded vowel."""
+    breath = signal.lfilter([1], [1, -rng.uniform(0, 0.85)], rng.standard_normal(len(voice)))
+    return unit_rms(signal.lfilter([1], inverse_tract(voice), breath))
+
+
+def inverse_tract(voice: Floats) -> Floats:
+    """The filter that takes out a vowel's formants and leaves its slope, by linear prediction."""
+    emphasised = signal.lfilter([1, -0.97], [1], voice) * np.hanning(len(voice))
+    lags = np.arange(PREDICTION_ORDER + 1)
+    correlation = np.array([emphasised[lag:] @ emphasised[: len(voice) - lag] for lag in lags])
+    correlation[0] *= 1 + 1e-5
+    return np.asarray(np.r_[1, -linalg.solve_toeplitz(correlation[:-1], correlation[1:])])
 
 
 def speech(rng: Random, seconds: float, pitch_hz: float = 130.0) -> Floats:

@@ -1,6 +1,6 @@
 """How far the measures are from Praat's, and how far a sound's result moves with its file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,17 +11,28 @@ import soundfile
 import soxr
 
 from voxpost.audio.files import read_mono
+from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
 from voxpost.report.measures import SPEECH_RANGES
 from voxpost.voice.recording import screen_blocks, screen_person
 from voxpost.voice.screener import Screener
 from voxpost.voice.screening import MEASURES, SPEECH_MEASURES
+from voxpost.voice.tasks.vowel import measures as vowel_measures
 from voxpost_tools.parallel import parallel_map
-from voxpost_tools.simulation.codecs import Codec
+from voxpost_tools.simulation.codecs import Codec, through_phone_codec
+from voxpost_tools.simulation.scenes import Clip
 from voxpost_tools.tables import markdown_table
 from voxpost_tools.voice.conditions import NEAR, in_test_rooms
+from voxpost_tools.voice.examples import analyse_vowel
+from voxpost_tools.voice.gate_scores import screened
+from voxpost_tools.voice.held_sounds import held_part
 from voxpost_tools.voice.people import Person
-from voxpost_tools.voice.reference import praat_avqi, praat_measures, praat_speech_measures
+from voxpost_tools.voice.reference import (
+    praat_avqi,
+    praat_measures,
+    praat_speech_measures,
+    praat_steady_pitch_hz,
+)
 
 #: Leaves room for a resampler's overshoot and for an offset.
 HEADROOM = 0.7
@@ -44,8 +55,14 @@ COPIES = {
     "digital silence around": Copy(silence_s=1.013),
     "mu-law": Copy(Codec("ULAW")),
     "8 bit": Copy(Codec("PCM_U8")),
-    "IMA ADPCM": Copy(Codec("IMA_ADPCM")),
 }
+#: Files that get some measures and no verdict.
+LIMITED: dict[str, Callable[[Floats], Floats]] = {
+    "8 kHz": lambda voice: Codec(rate=8000).round_trip(soxr.resample(voice, RATE, 8000))[0],
+    "AAC, 24 kbit/s": partial(through_phone_codec, codec="aac", kbit_s=24),
+    "Opus, 16 kbit/s": partial(through_phone_codec, codec="libopus", kbit_s=16),
+}
+GROSS_ERROR = 0.2
 
 
 def praat_table(paths: Sequence[Path]) -> str:
@@ -81,6 +98,39 @@ def copies_table(paths: Sequence[Path]) -> str:
         rows.append([name, f"{np.median(kbit_s):.0f}", *(f"{x:.3f}" for x in figures), rejected])
     header = ["saved as", "kbit/s", "median change", "95% within", "most", "bias", "rejected"]
     return markdown_table(header, rows)
+
+
+def pitch_table(paths: Sequence[Path]) -> str:
+    pairs = [pair for pair in screened(_pitch_beside_praat, paths) if all(pair)]
+    ratios = np.divide(*np.transpose(pairs))
+    errors = (ratios < 1 - GROSS_ERROR).sum(), (ratios > 1 + GROSS_ERROR).sum()
+    header = ["vowels with a steady pitch in Praat", "ours over 20% lower", "over 20% higher"]
+    return markdown_table(header, [[len(pairs), *errors]])
+
+
+def limited_table(paths: Sequence[Path]) -> str:
+    """How far each measure moves in a file that gets no verdict, for nine vowels in ten."""
+    measured, rows = np.array(parallel_map(_measure_limited, paths, "file"), float), []
+    in_db = np.array([name.endswith("_db") for name in MEASURES])
+    for name, copy in zip(LIMITED, measured.transpose(1, 0, 2)[1:], strict=True):
+        gaps = np.abs(np.where(in_db, copy - measured[:, 0], 100 * (copy / measured[:, 0] - 1)))
+        limits = zip(np.nanpercentile(gaps, 90, axis=0), in_db, strict=True)
+        rows.append([name, *(f"{x:.1f}{' dB' if is_db else '%'}" for x, is_db in limits)])
+    return markdown_table(["90% within", *(f"`{name}`" for name in MEASURES)], rows)
+
+
+def _pitch_beside_praat(screener: Screener, path: Path) -> tuple[float | None, float | None]:
+    samples = read_mono(path)
+    return screen_blocks(screener, [samples]).pitch_hz, praat_steady_pitch_hz(samples)
+
+
+def _measure_limited(path: Path) -> list[list[float | None]]:
+    voice = held_part(path)
+    voice = voice * (HEADROOM / np.abs(voice).max())
+    analysed = [
+        analyse_vowel(Clip.whole(x)) for x in (voice, *(f(voice) for f in LIMITED.values()))
+    ]
+    return [[vowel_measures(*each)[name] for name in MEASURES] for each in analysed]
 
 
 def _gaps_table(names: Sequence[str], pairs: Sequence[Sequence[tuple[float, float]]]) -> str:

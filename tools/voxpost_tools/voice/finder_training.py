@@ -1,33 +1,34 @@
 """Trains the vowel finder's network."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from voxpost.audio.files import read_mono
 from voxpost.base.arrays import Flags, Floats
 from voxpost.base.timing import HOP_SAMPLES, RATE
 from voxpost.kernels.steadiness import FEATURE_COUNT, Steadiness
-from voxpost.voice import finder, gate
-from voxpost.voice.perturbation import find_cycles
+from voxpost.voice import finder
 from voxpost_tools import export
 from voxpost_tools.parallel import parallel_map
 from voxpost_tools.simulation import voices
-from voxpost_tools.simulation.draws import seeded
-from voxpost_tools.simulation.sources import Sources
+from voxpost_tools.simulation.draws import Random, choose, log_uniform
+from voxpost_tools.simulation.scenes import SOUND_RMS
+from voxpost_tools.simulation.sources import load_voice
 from voxpost_tools.voice import finder_streams as streams
-from voxpost_tools.voice.conditions import training_noises
+from voxpost_tools.voice import held_sounds
+from voxpost_tools.voice.held_sounds import Material
 from voxpost_tools.voice.networks import fit_dense
 
-VARIANTS, HARD_VARIANTS = 5, 24
+#: The streams of each kind in a batch.
+VOWELS, TALKS, OTHERS = 50, 20, 35
+BATCH = VOWELS + TALKS + OTHERS
 HOPS_PER_VOWEL = 8
-#: Vowels this short, hoarse or tone-like are the ones that get missed, so they get more variants.
-HARD_S, HARD_HNR_DB, HARD_LINE_SHARE = 0.6, 6.0, 0.82
-SYNTHETIC_BATCHES = 70
-HIDDEN_UNITS = (64, 24)
+#: A miss costs more than a false vowel, which the gate may still refuse.
+MISS_WEIGHT = 3
+HIDDEN_UNITS = (128, 32)
 EPOCHS = 20
 DECAY = 2e-5
 #: A hop that ends this soon after a vowel, or that a vowel nearly fills, may be called either way.
@@ -42,57 +43,49 @@ class Examples(NamedTuple):
     weights: Floats
 
 
-def make_examples(data: Path) -> Examples:
-    """Every hop of every stream."""
-    sources, noises = Sources(data), training_noises(data)
-    speech = [row.path for row in sources.speech()]
-    pairs = [(row.path, speech[k % len(speech)]) for k, row in enumerate(sources.vowels())]
-    parts = parallel_map(partial(_vowel_examples, noises), pairs, "vowel")
-    parts += parallel_map(partial(_speech_examples, noises), speech, "utterance")
-    parts += parallel_map(partial(_synthetic_examples, noises), range(SYNTHETIC_BATCHES), "batch")
-    return _joined(parts)
+def make_examples(material: Material, count: int) -> Examples:
+    """The hops of so many streams, and of each vowel as it was recorded."""
+    batches = parallel_map(partial(_batch, material), range(-(-count // BATCH)), "batch")
+    paths = sorted({row.path for row in (*material.aahs, *material.other_vowels)})
+    return _joined(batches + parallel_map(_as_recorded, paths, "vowel"))
 
 
 def fit(examples: Examples, path: Path, *, overwrite: bool = False) -> None:
     means = examples.features.mean(axis=0)
+    weights = examples.weights * np.where(examples.labels[:, 0], MISS_WEIGHT, 1)
     network = fit_dense(
-        examples.features - means, examples.labels, examples.weights,
+        examples.features - means, examples.labels, weights,
         hidden=HIDDEN_UNITS, decay=DECAY, epochs=EPOCHS,
     )  # fmt: skip
     network.biases[0] -= means @ network.weights[0]
     export.save_model(path, network.flatbuffer(), finder.KIND, overwrite=overwrite)
 
 
-def _vowel_examples(noises: Sequence[Path], paths: tuple[Path, Path]) -> Examples:
-    rng, (voice, talk) = seeded(paths[0], "finder"), map(read_mono, paths)
-    count = HARD_VARIANTS if _is_hard(voice) else VARIANTS
-    variants = [streams.vowel_stream(rng, voice, talk, noises) for _ in range(count)]
-    trimmed = streams.Stream(np.pad(voice, (0, 3 * HOP_SAMPLES)), vowel=slice(0, len(voice)))
-    return _joined(map(labelled, [trimmed, *variants]))
-
-
-def _is_hard(voice: Floats) -> bool:
-    return bool(
-        len(voice) < HARD_S * RATE
-        or find_cycles(voice).frame_hnr_db.mean() < HARD_HNR_DB
-        or gate.line_share(gate.mean_spectrum(voice), 1) > HARD_LINE_SHARE
-    )
-
-
-def _speech_examples(noises: Sequence[Path], path: Path) -> Examples:
-    rng, talk = seeded(path, "finder"), read_mono(path)
-    variants = [streams.speech_stream(rng, talk, noises) for _ in range(VARIANTS)]
-    return _joined(map(labelled, [streams.Stream(talk, speech=slice(0, len(talk))), *variants]))
-
-
-def _synthetic_examples(noises: Sequence[Path], seed: int) -> Examples:
-    rng = np.random.default_rng(seed)
-    talk = voices.speech(rng, 6, rng.uniform(80, 260))
-    batch = [streams.speech_stream(rng, talk, noises)]
-    vowels = [streams.synthetic_voice(rng) for _ in range(25)]
-    batch += [streams.vowel_stream(rng, vowel, talk, noises) for vowel in vowels]
-    batch += [streams.machine_stream(rng, noises) for _ in range(70)]
+def _batch(material: Material, seed: int) -> Examples:
+    rng = np.random.default_rng([seed, 1])
+    talks = [load_voice(choose(rng, material.talks)) for _ in range(TALKS - 1)]
+    talks.append(voices.speech(rng, 4, rng.uniform(80, 260)))
+    batch = [streams.speech_stream(rng, material, talk) for talk in talks]
+    batch += [streams.vowel_stream(rng, material, _vowel(rng, material)) for _ in range(VOWELS)]
+    batch += [streams.other_stream(rng, material) for _ in range(OTHERS)]
     return _joined(map(labelled, batch))
+
+
+def _as_recorded(path: Path) -> Examples:
+    voice = SOUND_RMS * held_sounds.held_part(path)[: streams.LONGEST_VOWEL_SAMPLES]
+    return labelled(streams.Stream(np.pad(voice, (0, 3 * HOP_SAMPLES)), slice(0, len(voice))))
+
+
+def _vowel(rng: Random, material: Material) -> Floats:
+    if (kind := rng.random()) < 0.14:
+        return held_sounds.synthetic_aah(rng, rng.uniform(0.5, 1.5))
+    if kind < 0.16:
+        return voices.vowel(rng, 1.2, log_uniform(rng, 80, 300), letter=choose(rng, "eiu"))
+    rows = material.other_vowels if kind < 0.33 and material.other_vowels else material.aahs
+    voice = held_sounds.held_part(choose(rng, rows).path)[: 3 * RATE]
+    if kind > 0.96:
+        voice = voices.as_vowel(rng, voice, choose(rng, "eiu"))
+    return held_sounds.altered(rng, voice)
 
 
 def labelled(stream: streams.Stream) -> Examples:

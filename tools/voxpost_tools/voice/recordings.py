@@ -33,7 +33,7 @@ def read_vowel(path: Path) -> Floats:
         extent = analysis.exact_extent(samples, rough)
         if extent.stop - extent.start >= gate.SHORTEST_S * RATE and np.ptp(samples[extent]):
             core = analysis.core(samples[extent])
-            _check_source(path, gate.spectrum_fault(core) or artefacts.fault(core))
+            _check_source(path, artefacts.fault(core))
             return samples[max(extent.start - RATE // 25, 0) : extent.stop + RATE // 25]
     raise VoxpostError(f"{path}: holds no vowel of 0.35 s or more; leave it out")
 
@@ -42,7 +42,7 @@ def _read_speech(path: Path) -> Floats:
     samples = read_mono(path)[:LONGEST_SPEECH_SAMPLES]
     if len(samples) < speech.SHORTEST_SPOKEN_S * RATE or not np.ptp(samples):
         raise VoxpostError(f"{path}: holds under a second of speech; leave it out")
-    _check_source(path, "narrow_band" if speech.lacks_treble(samples) else None)
+    _check_source(path, "narrow_band" if artefacts.lacks_treble(samples) else None)
     return samples
 
 

@@ -63,6 +63,15 @@ def praat_measures(samples: Floats, rate: int) -> dict[str, float]:
     }
 
 
+def praat_steady_pitch_hz(vowel: Floats) -> float | None:
+    """The median, if most frames are voiced and nine in ten of those lie within 10% of it."""
+    frames_hz = _pitch(_sound(vowel, RATE)).selected_array["frequency"]
+    if len(voiced_hz := frames_hz[frames_hz > 0]) < 0.7 * len(frames_hz):
+        return None
+    pitch_hz = float(np.median(voiced_hz))
+    return pitch_hz if np.mean(np.abs(np.log(voiced_hz / pitch_hz)) < 0.1) >= 0.9 else None
+
+
 def praat_speech_measures(speech: Floats) -> dict[str, float]:
     """The CPPS and the pitch of a whole reading at 16 kHz, pauses included."""
     sound = _sound(speech, RATE)

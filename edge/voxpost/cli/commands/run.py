@@ -35,7 +35,6 @@ from voxpost.pipeline import Pipeline, PipelineOptions
 from voxpost.pipeline.events import Event, OnRequest, ScreeningEvent
 from voxpost.settings.schema import Settings
 from voxpost.settings.setup import Setup, load_setup
-from voxpost.voice.screening import Screening
 from voxpost.voice.source import SourceJudge
 
 #: Each is an option, and the method of `sinks.Streams` that serves it.
@@ -188,9 +187,8 @@ def _events(pipeline: Pipeline, source: sources.Source, pace: Pace) -> Iterator[
 def _judged(event: Event, judge: SourceJudge) -> Event:
     if not isinstance(event, ScreeningEvent):
         return event
-    if cause := judge.fault(event.start_s, event.take.duration_s()):
-        return replace(event, screening=Screening.because(cause, task=event.take.task))
-    return event
+    screening = judge.judged(event.screening, event.start_s, event.take.duration_s())
+    return replace(event, screening=screening)
 
 
 def _show(events: list[Event], args: argparse.Namespace) -> None:

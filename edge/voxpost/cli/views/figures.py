@@ -12,6 +12,7 @@ VOWEL = {
     "hnr_db": "HNR {:.1f} dB",
     "jitter_percent": "jitter {:.2f}%",
     "shimmer_percent": "shimmer {:.1f}%",
+    "waver_hz": "waver {:.1f} Hz by {waver_cents:.0f} cents",
 }
 SPEECH = {
     "speech_cpps_db": "CPPS {:.1f} dB",

@@ -9,7 +9,9 @@
 #define PHASES 8
 #define MAX_LAGS 1312 /* a period of 1,000 samples, times 1.25, and a block to spare */
 #define BLOCK (4 * LANES)
-#define OCTAVE_COST 0.01f /* favours the shortest of a period's multiples */
+/* Favours the shortest of a period's multiples. Praat's 0.01 is for the autocorrelation, whose
+ * window already weakens long lags. */
+#define OCTAVE_COST 0.013f
 #define JUMP_COST 0.35f   /* for each octave between neighbouring frames */
 #define WEAKEST_PULSE 0.3f
 

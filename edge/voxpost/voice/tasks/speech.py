@@ -7,7 +7,6 @@ import numpy as np
 from voxpost.base.arrays import Flags, Floats
 from voxpost.base.timing import RATE
 from voxpost.voice import artefacts, avqi, gate, mel, speech_finder
-from voxpost.voice.bandwidth import is_narrow_band
 from voxpost.voice.reading import reading_measures
 from voxpost.voice.screener import Screener
 from voxpost.voice.screening import Screening
@@ -18,7 +17,9 @@ from voxpost.voice.voice_band import voice_band
 #: Without its pauses, so that any 1.5 s of talk is enough.
 SHORTEST_SPOKEN_S = 0.8
 #: In log odds. Above this the sound is taken for a machine, music or a held vowel.
-NOT_SPEECH_ODDS = 2.0
+NOT_SPEECH_ODDS = 0.0
+#: Above this, someone else is talking too.
+OTHER_VOICE_ODDS = 0.5
 
 
 def find_speech(screener: Screener, first_sample: int = 0) -> speech_finder.SpeechFinder:
@@ -47,20 +48,19 @@ def analyse(take: Take, screener: Screener) -> Screening:
     snr_db = gate.snr_db(heard, extent)
     del heard  # the service's memory peaks from here on
     figures = {"duration_s": round(take.duration_s(extent), 2), "snr_db": snr_db}
-    if lacks_treble(take.samples[extent]):
-        return Screening.because("narrow_band", None, **figures)
+    # A dropout is no fault here: it is cut out like any pause, as an editor's splice must be.
+    if artefacts.lacks_treble(take.samples[extent]):
+        measures = reading_measures(take.samples[extent])
+        return Screening.because("narrow_band", **figures | measures).limited_by("narrow_band")
     outputs = screener.classifier.speech_outputs(mel.pieces(power))
     if outputs["not_speech"] > NOT_SPEECH_ODDS:
         return Screening.because("no_speech", None, **figures)
-    if cause := gate.room_fault(snr_db, None, outputs["noise"], outputs["echo"]):
+    if outputs["other_voice"] - gate.room_odds(snr_db) > OTHER_VOICE_ODDS:
+        return Screening.because("other_voice", None, **figures)
+    if cause := gate.room_fault(snr_db, None, outputs):
         return Screening.because(cause, None, **figures)
     figures |= _measures(take.samples[extent]) | {"speech_s": round(speech_s, 2)}
     return screener.judge(take, outputs, figures)
-
-
-def lacks_treble(speech: Floats) -> bool:
-    """A dropout is no fault here: it is cut out like any pause, as an editor's splice must be."""
-    return is_narrow_band(gate.mean_spectrum(speech)) or artefacts.is_mirrored(speech)
 
 
 def _measures(speech: Floats) -> dict[str, Any]:
