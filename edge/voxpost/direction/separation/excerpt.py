@@ -26,7 +26,7 @@ def separate_excerpt(
     passes: Sequence[tuple[int, int]] = PASSES,
 ) -> Floats:
     """(talkers, samples) from (working microphones, samples). `talking` is (hops, talkers)."""
-    voices = np.zeros((0, channels.shape[1]), np.float32)
+    voices: Floats = np.zeros((0, channels.shape[1]), np.float32)
     for frame_samples, rounds in passes:
         mixture = Mixture(frame_samples, acoustics.positions_m)
         stft = mixture.stft
@@ -35,7 +35,8 @@ def separate_excerpt(
         middles = (np.arange(len(spectra)) - 1) * stft.step_samples // HOP_SAMPLES
         learning = np.ones((len(spectra), len(aims) + 1), np.float32)
         learning[:, :-1] = talking.take(middles, axis=0, mode="clip")
-        classes, guide = new_classes(mixture.priors(acoustics, aims)), None
+        classes = new_classes(mixture.priors(acoustics, aims))
+        guide: Floats | None = None
         if len(voices):
             guide = masks_of(stft, np.pad(voices, margins), np.pad(channels[0], margins[1]))
         masks = mixture.even_masks(*learning.shape) if guide is None else guide
@@ -43,7 +44,7 @@ def separate_excerpt(
             masks = mixture.fit(spectra, classes, masks, learning, guide=guide)
         padded = mixture.talkers(spectra, classes, masks)
         voices = padded[:, stft.overlap_samples :][:, : channels.shape[1]]
-    return np.asarray(voices)
+    return voices
 
 
 def masks_of(stft: LongStft, voices: Floats, microphone: Floats) -> Floats:
