@@ -8,6 +8,7 @@ from voxpost.audio.geometry import degrees_apart
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
 from voxpost.direction.geometry import Layout, unit_vectors
+from voxpost_tools.corpus import Recording
 from voxpost_tools.simulation.draws import Random, Source
 from voxpost_tools.simulation.levels import amplitude, unit_rms
 from voxpost_tools.simulation.microphones import self_noise
@@ -69,9 +70,8 @@ class MeetingRoom:
         return unit_rms(reverberate(sound, response)[: len(sound)], np.s_[LEAD_SAMPLES:, 0])
 
 
-def sentences(sources: Sources, rng: Random, samples: int) -> Floats:
+def sentences(recordings: list[Recording], rng: Random, samples: int) -> Floats:
     """One person's utterances, one after another, with their own pauses."""
-    recordings = sources.random_talker(rng)
     order = rng.permutation(len(recordings))[:6]
     return np.resize(np.concatenate([load_voice(recordings[at].path) for at in order]), samples)
 
@@ -79,5 +79,8 @@ def sentences(sources: Sources, rng: Random, samples: int) -> Floats:
 def random_meeting(
     rng: Random, room: MeetingRoom, sources: Sources, talkers: int, noise: Source | None
 ) -> Meeting:
-    voices = [sentences(sources, rng, TALK_SAMPLES) for _ in range(talkers)]
+    """Nobody has two seats: the same words from both would be one source and its echo."""
+    people = sources.talkers()
+    chosen = rng.choice(len(people), talkers, replace=False)
+    voices = [sentences(people[at], rng, TALK_SAMPLES) for at in chosen]
     return room.meeting(voices, noise(rng, LEAD_SAMPLES + TALK_SAMPLES) if noise else None)
