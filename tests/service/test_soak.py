@@ -106,20 +106,20 @@ def test_a_long_replay_takes_no_more_memory_or_descriptors(fake_microphone, star
 
     def after(audio_s):
         wait_until(lambda: service.client.status()["pipeline"]["time_s"] >= audio_s, audio_s, 0.25)
-        return resident_mib(service), descriptors(service)
+        # The peak, because what is resident swings by 8 MiB as takes are scored and let go.
+        return service.figure("status", "VmHWM") / 1024, descriptors(service)
 
     (early_mib, early_count), (late_mib, late_count) = after(WARM_UP_S), after(REPLAY_S)
-    peak_mib = service.figure("status", "VmHWM") / 1024
     results = len(rows("SELECT id FROM results"))
     print(
-        f"{REPLAY_S} s of audio, {results} results; resident {early_mib:.1f} then {late_mib:.1f} "
-        f"MiB, peak {peak_mib:.1f}; {early_count} then {late_count} descriptors"
+        f"{REPLAY_S} s of audio, {results} results; peak {early_mib:.1f} then {late_mib:.1f} "
+        f"MiB; {early_count} then {late_count} descriptors"
     )
     assert results >= REPLAY_S // 65
     assert service.client.status()["capture"]["gaps"] == 0
     assert late_mib - early_mib < 5
     assert late_count <= early_count
-    assert peak_mib < 100
+    assert late_mib < 100
 
 
 def test_an_idle_service_writes_nothing_and_no_thread_spins(
