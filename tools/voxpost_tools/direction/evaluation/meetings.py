@@ -104,7 +104,10 @@ def scores(answer: Answer, meeting: Meeting, layout: Layout) -> dict[str, float]
     figures, true_deg = dict[str, float](), meeting.azimuths_deg
     if answer.azimuths_deg is not None:
         found = _are_found(answer.azimuths_deg, true_deg, layout)
-        figures |= {"found": found.mean(), "false": len(answer.azimuths_deg) - found.sum()}
+        figures |= {
+            "found": float(found.mean()),
+            "false": len(answer.azimuths_deg) - int(found.sum()),
+        }
     if answer.tracks_deg is not None:
         moments = [_are_found(at_deg, true_deg, layout).all() for at_deg in answer.tracks_deg]
         figures["tracked"] = float(np.mean(moments))

@@ -178,7 +178,7 @@ def meeting_peers(request: Request) -> str:
 
 def meeting_boards(request: Request) -> str:
     """Each shipped geometry in simulated rooms: two talkers, and three."""
-    rows = {}
+    rows: dict[str, list[str]] = {}
     for name, positions_m in _geometries().items():
         kinds = [simulated_meetings(request.data, positions_m, k, request.count) for k in SEVERAL]
         rows |= _meeting_rows({f"{name}, live": live}, positions_m, kinds)
@@ -197,7 +197,7 @@ def _meetings_table(
 def _meeting_rows(
     methods: dict[str, Method], positions_m: Floats, kinds: list[list[LazyMeeting]]
 ) -> dict[str, list[str]]:
-    rows = {}
+    rows: dict[str, list[str]] = {}
     for name, method in methods.items():
         found = [mean_scores(method, positions_m, kind) for kind in kinds]
         for key in found[0]:
