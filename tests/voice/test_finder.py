@@ -1,11 +1,17 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from tests.voice import sounds
 from voxpost.audio.files import read_mono
-from voxpost.base.timing import HOP_S, RATE
+from voxpost.base.timing import HOP_S, HOP_SAMPLES, RATE
 from voxpost.voice.finder import VowelFinder
 from voxpost.voice.recording import hops_of
+from voxpost.voice.takes import RECENT_SAMPLES, TAIL_SAMPLES
+
+#: The network's odds of a vowel and of speech, by the letters of a script.
+ODDS = {"a": (3, -9), "?": (0.1, -9), "t": (-9, 3), ".": (-9, -9)}
 
 
 def found_in(samples):
@@ -15,6 +21,34 @@ def found_in(samples):
         found += [(vowel, count * HOP_S) for vowel in finder.process(hop)]
     found += [(vowel, len(samples) / RATE) for vowel in finder.flush()]
     return [(vowel.start_sample / RATE, vowel.end_sample / RATE, at_s) for vowel, at_s in found]
+
+
+def scripted(script):
+    """For each letter's hop: what is held, and the vowels that are reported."""
+    model = SimpleNamespace(network=lambda _: np.array([[ODDS[letter]]], float))
+    finder, steps = VowelFinder(model), []
+    for count in range(len(script)):
+        letter, coming = script[count], script[count : count + 3]  # it hears a sound late
+        found = finder.process(sounds.hiss(HOP_SAMPLES, 60 if set(coming) == {"."} else 0))
+        steps.append((finder.held, found))
+    return steps
+
+
+def test_talk_that_begins_like_a_vowel_still_makes_a_syllable_of_what_came_before():
+    assert sum(len(found) for _, found in scripted("......aaa......?.............")) == 1
+    assert not any(found for _, found in scripted("......aaa......?tttt........."))
+
+
+def test_a_vowel_that_resumes_a_syllable_of_talk_is_held():
+    steps = scripted("...tttttttttaattaaaaaaaaaaaa..........")
+    [vowel] = [vowel for _, found in steps for vowel in found]
+    assert steps[26][0].start_sample == vowel.start_sample
+
+
+def test_a_doubtful_sound_does_not_delay_a_vowel_until_its_end_is_forgotten():
+    steps = scripted("......" + 12 * "a" + ".." + 35 * "?" + "........")
+    [(count, [vowel])] = [(k, found) for k, (_, found) in enumerate(steps, 1) if found]
+    assert count * HOP_SAMPLES - vowel.end_sample < RECENT_SAMPLES - TAIL_SAMPLES
 
 
 @pytest.mark.parametrize("pitch_hz", [40.0, 60.0, 110.0, 220.0, 400.0, 600.0])

@@ -4,7 +4,7 @@ Any vowel counts, so that the gate can tell someone who says "eee" what to say i
 """
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
 import numpy as np
@@ -22,6 +22,8 @@ JUDGED_SAMPLES = round(0.28 * RATE)
 LONGEST_SAMPLES = 33 * RATE
 #: A vowel that starts this soon after another is the same one, after a break in the voice.
 BREAK_SAMPLES = round(0.3 * RATE)
+#: A doubtful sound after a vowel delays it no longer, or a `TakeBuffer` would lose the vowel's end.
+LONGEST_DOUBT_SAMPLES = 3 * RATE // 2
 BACKGROUND_HOPS = 32
 AUDIBLE_BELS = 0.2
 EDGE_BELS = 0.8
@@ -53,10 +55,21 @@ class _Run:
         return self.end - self.start < SYLLABLE_SAMPLES
 
     @property
+    def is_likely(self) -> bool:
+        return self.evidence >= MIN_EVIDENCE
+
+    @property
     def is_sure(self) -> bool:
         if self.in_talk:
             return self.evidence >= MIN_EVIDENCE_IN_TALK and not self.is_syllable
-        return self.evidence >= MIN_EVIDENCE
+        return self.is_likely
+
+    def is_resumed_at(self, start: int) -> bool:
+        return start - self.end <= BREAK_SAMPLES
+
+    def joined(self, later: "_Run") -> "_Run":
+        evidence = self.evidence + later.evidence
+        return replace(self, end=later.end, level_bels=later.level_bels, evidence=evidence)
 
 
 def shipped_model() -> Model:
@@ -95,9 +108,10 @@ class VowelFinder:
     @property
     def held(self) -> Span | None:
         """What there is so far of a sure vowel."""
-        runs = [run for run in (self._ended, self._run) if run]
-        is_vowel = runs and runs[0].is_sure and not self._is_machine(runs[0].start, runs[-1].end)
-        return Span(runs[0].start, runs[-1].end) if is_vowel else None
+        run = self._likely_run()
+        return (
+            Span(run.start, run.end) if run and run.is_sure and not self._is_machine(run) else None
+        )
 
     @property
     def start_sample(self) -> int | None:
@@ -154,33 +168,39 @@ class VowelFinder:
         # With no quiet before it, the vowel came straight out of another sound.
         frames = len(levels) - int(quiet[-1]) if len(quiet) else judged + _FRAMES_PER_HOP
         start = max(self._now - frames * STEP_SAMPLES, self._first)
-        in_talk = self._has_talk(start - TALK_BEFORE_SAMPLES, start)
-        return _Run(start, self._now, level_bels, in_talk and not self._ended)
+        is_new = not (self._ended and self._ended.is_resumed_at(start))
+        in_talk = is_new and self._has_talk(start - TALK_BEFORE_SAMPLES, start)
+        return _Run(start, self._now, level_bels, in_talk)
 
     def _end(self, run: _Run) -> None:
-        self._run, levels = None, self._steadiness.levels_bels
+        levels = self._steadiness.levels_bels
         last_frames = levels[-(MISSES_TO_END + 1) * _FRAMES_PER_HOP : -_FRAMES_PER_HOP]
         loud = int(np.cumprod(last_frames > run.level_bels - EDGE_BELS).sum())
         run.end += loud * STEP_SAMPLES - HOP_SAMPLES
-        if self._ended and run.evidence >= MIN_EVIDENCE:
-            self._ended.end, self._ended.level_bels = run.end, run.level_bels
-            self._ended.evidence += run.evidence
-        elif run.evidence >= MIN_EVIDENCE:
-            self._ended = run
+        self._ended, self._run = self._likely_run(), None
+
+    def _likely_run(self) -> _Run | None:
+        """A likely run resumes the vowel that has ended, or that would have been released."""
+        if not (self._run and self._run.is_likely):
+            return self._ended
+        return self._ended.joined(self._run) if self._ended else self._run
 
     def _is_over(self, vowel: _Run) -> bool:
-        if self._run:
-            return self._run.start - vowel.end > BREAK_SAMPLES
+        run, waited = self._run, self._now - vowel.end
+        if run and run.is_likely:
+            return not vowel.is_resumed_at(run.start)
+        if run and vowel.is_resumed_at(run.start):
+            return waited >= LONGEST_DOUBT_SAMPLES
         if vowel.is_syllable and vowel.is_sure:
-            return self._now - vowel.end >= TALK_AFTER_SAMPLES
+            return waited >= TALK_AFTER_SAMPLES
         # A voice that has come back is known as one only after a while.
         wait = BREAK_SAMPLES + self._still_sounds(vowel) * (JUDGED_SAMPLES + HOP_SAMPLES)
-        return self._now - vowel.end >= wait
+        return run is not None or waited >= wait
 
     def _release(self, vowel: _Run) -> list[Span]:
         self._ended = None
         vowel.in_talk |= self._has_talk(vowel.end + HOP_SAMPLES, self._now)
-        if self._is_machine(vowel.start, vowel.end):
+        if self._is_machine(vowel):
             self._machine_end = vowel.end
             return []
         return [Span(vowel.start, vowel.end)] if vowel.is_sure else []
@@ -191,6 +211,7 @@ class VowelFinder:
     def _has_talk(self, first: int, last: int) -> bool:
         return sum(first < end <= last for end in self._speech_ends) >= TALK_HOPS
 
-    def _is_machine(self, start: int, end: int) -> bool:
+    def _is_machine(self, run: _Run) -> bool:
         """A sound longer than any breath is one, as is the rest of it. It may become background."""
-        return end - start > self._longest_samples or start - self._machine_end <= BREAK_SAMPLES
+        is_too_long = run.end - run.start > self._longest_samples
+        return is_too_long or run.start - self._machine_end <= BREAK_SAMPLES
