@@ -88,6 +88,19 @@ def test_a_file_with_two_vowels_is_scored_on_its_aah(screener, pause_s, order):
     assert both.duration_s < 1.7
 
 
+@pytest.mark.native
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_aah_is_found_at_either_end_of_a_long_breath(screener, order):
+    both = screen(screener, *[AAH, sounds.vowel(6.0, letter="i")][::order])
+    assert both.probability == pytest.approx(screen(screener, AAH).probability, abs=0.05)
+    assert 1 < both.duration_s < 2.1
+
+
+def test_a_spoiled_aah_is_not_called_the_wrong_vowel_for_what_follows(screener):
+    spoiled, eee = beside(AAH, sounds.vowel(2.0, 205.0), 4), sounds.vowel(letter="i")
+    assert screen(screener, spoiled, sounds.quiet(1), eee).cause == "other_voice"
+
+
 def test_a_short_vowel_is_less_sure_than_a_long_one(screener):
     voice = sounds.hoarse_vowel(2.0)
     short, long = (screen(screener, voice[: round(s * RATE)]).probability for s in (0.45, 2))
@@ -114,6 +127,19 @@ def test_a_waver_is_allowed_for_whenever_the_takes_are_combined(screener):
     assert (once.verdict, once.cause, once.probability) == ("unsure", "waver", 0.9)
     assert screener.combine([once]).cause == "waver"
     assert screener.combine([replace(sung, steadied_odds=2.0)]).cause == "refer"
+
+
+@pytest.mark.parametrize(
+    ("probabilities", "steadied_odds", "cause"),
+    [((0.1, 0.9, 0.95), 2.0, "contradiction"), ((0.1, 0.1, 0.9), -2.0, "waver")],
+)
+def test_vowels_that_disagree_stay_unsure_and_blame_a_waver_only_if_it_is_why(
+    screener, probabilities, steadied_odds, cause
+):
+    *plain, sung = (Screening.because("borderline", p, task="vowel") for p in probabilities)
+    result = screener.combine([*plain, replace(sung, steadied_odds=steadied_odds)])
+    unread = Screening.because("no_speech", task="speech")
+    assert (result.cause, screener.combine([result, unread]).cause) == (cause, cause)
 
 
 @pytest.mark.parametrize(("gain", "corner_hz"), [(1, 1300), (0.25, 8000)])
@@ -161,6 +187,25 @@ def test_a_poor_file_keeps_the_measures_that_hold(
     assert (poor.probability, poor.cpps_db, good.measures_limited_by) == (None, None, None)
     assert poor.pitch_hz == pytest.approx(good.pitch_hz, rel=0.01)
     assert poor.hnr_db == (pytest.approx(good.hnr_db, abs=1.5) if has_cycles else None)
+
+
+@pytest.mark.parametrize(
+    ("task", "sound"), [("vowel", sounds.hoarse_vowel), ("speech", sounds.talk)]
+)
+def test_no_measure_holds_in_a_poor_file_that_is_too_noisy_as_well(screener, task, sound):
+    heard = resample(sounds.in_room(sound(2.0), snr_db=4), RATE, 8000).astype(np.float32)
+    result = screen_blocks(screener, [heard], 8000, task=task)
+    assert (result.cause, result.measures_limited_by) == ("narrow_band", None)
+    assert (result.hnr_db, result.speech_pitch_hz) == (None, None)
+
+
+def test_a_poor_file_keeps_its_measures_beside_the_other_tasks_verdict(screener):
+    poor = screen_blocks(screener, [resample(sounds.in_room(AAH), RATE, 8000)], 8000)
+    read = screen(screener, sounds.talk(), task="speech")
+    both = screener.combine([poor, read])
+    assert (both.probability, both.speech_pitch_hz) == (read.probability, read.speech_pitch_hz)
+    assert (both.measures_limited_by, round(both.pitch_hz)) == ("narrow_band", 130)
+    assert screener.combine([poor, read, screen(screener, AAH)]).measures_limited_by is None
 
 
 @pytest.mark.native

@@ -48,9 +48,8 @@ def second_ratio(clip: Floats, positions_m: Floats, usable: Flags) -> float | No
 
 def _coherences(channels: Floats, pairs: tuple[Array, ...]) -> Array:
     """(2, bands, pairs): the mean phase differences in each band's strong bins, and in its weak."""
-    frames = channels.reshape(len(channels), -1, FRAME_SAMPLES) * np.hanning(FRAME_SAMPLES).astype(
-        "f"
-    )
+    window = np.hanning(FRAME_SAMPLES).astype(np.float32)
+    frames = channels.reshape(len(channels), -1, FRAME_SAMPLES) * window
     spectra = np.fft.rfft(frames, norm="forward")[..., BINS]
     spectra = spectra.transpose(2, 1, 0).reshape(len(_BANDS_HZ), -1, len(frames))
     power = spectra.real**2 + spectra.imag**2

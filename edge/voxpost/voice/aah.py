@@ -8,7 +8,7 @@ from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
 from voxpost.inference.model import Model
 from voxpost.voice import analysis, gate, vowel_gate
-from voxpost.voice.perturbation import Cycles, find_cycles, median
+from voxpost.voice.perturbation import Cycles, find_cycles, median, runs_of
 
 #: In log odds: the means over a stretch from which it is no voice, and another vowel.
 NOT_VOICE_ODDS, WRONG_VOWEL_ODDS = 0.75, 1.0
@@ -17,6 +17,7 @@ TWO_VOWELS_ODDS = 6.0
 #: The piece in which the vowel changes may still pass for an "aah".
 CHANGE_SAMPLES = RATE // 4
 PITCHED_CORRELATION = 0.8
+#: The mean odds of an intrusion from which a take is spoiled, and under which it surely is not.
 INTRUSION_ODDS, CLEAR_ODDS = 0.25, -2.0
 #: What a hoarse voice explains of those. An intruder that hides a clear pitch has far higher odds.
 HOARSE_ODDS = 1.0
@@ -62,10 +63,10 @@ def find_aah(model: Model, heard: Floats, places: list[slice]) -> Stretch:
     tried = []
     for place in places:
         tried.append(stretch := judged(model, heard, place))
-        if narrower := _aah_within(stretch):
-            stretch = judged(model, heard, narrower)
-        if not stretch.fault:
-            return stretch
+        if not (aah := _narrowed(model, heard, stretch)).fault:
+            return aah
+        if stretch.fault == "wrong_vowel" and (end := _aah_at_an_end(model, heard, stretch)):
+            return end
     return tried[0]
 
 
@@ -74,13 +75,30 @@ def judged(model: Model, heard: Floats, place: slice) -> Stretch:
     return Stretch(place, core, cycles, vowel_gate.odds(model, core, cycles.track))
 
 
+def _narrowed(model: Model, heard: Floats, stretch: Stretch) -> Stretch:
+    return judged(model, heard, place) if (place := _aah_within(stretch)) else stretch
+
+
+def _aah_at_an_end(model: Model, heard: Floats, stretch: Stretch) -> Stretch | None:
+    """Only the middle of a long stretch has been judged, and its ends may be another vowel."""
+    start, stop, size = stretch.place.start, stretch.place.stop, analysis.LONGEST_ANALYSIS_SAMPLES
+    if stop - start < size + 2 * gate.SHORTEST_S * RATE:
+        return None
+    for place in (slice(start, start + size), slice(stop - size, stop)):
+        end = _narrowed(model, heard, judged(model, heard, place))
+        apart = stretch.odds.wrong_vowel.mean() - end.odds.wrong_vowel.mean()
+        if not end.fault and apart >= TWO_VOWELS_ODDS:
+            return end
+    return None
+
+
 def _aah_within(stretch: Stretch) -> slice | None:
     """Where the vowel changes in one breath, the longest part that is an "aah"."""
     odds, (start, stop) = stretch.odds.wrong_vowel, (stretch.place.start, stretch.place.stop)
     is_aah = odds < WRONG_VOWEL_ODDS
     if is_aah.all() or not is_aah.any() or np.ptp(odds) < TWO_VOWELS_ODDS:
         return None
-    runs = analysis.runs_of(is_aah)
+    runs = runs_of(is_aah)
     first, last = runs[np.diff(runs).argmax()]
     margin = (stop - start - len(stretch.core)) // 2
     edges = np.linspace(start + margin, stop - margin, len(odds) + 1).astype(int).tolist()

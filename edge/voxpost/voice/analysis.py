@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxpost.base.arrays import Flags, Floats, Integers
+from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
 from voxpost.kernels.gsts import Changes
 from voxpost.voice import cepstrum, gsts
-from voxpost.voice.perturbation import Cycles, find_cycles, median
+from voxpost.voice.perturbation import Cycles, find_cycles, median, runs_of
 
 ENVELOPE_SAMPLES = RATE // 30  # two periods of the lowest voice
 SEARCH_SAMPLES = RATE // 5
@@ -76,11 +76,6 @@ def unbroken_parts(samples: Floats, extent: slice) -> list[slice]:
     edges = np.r_[extent.start, extent.start + places.ravel(), extent.stop].reshape(-1, 2).tolist()
     parts = [slice(start, stop) for start, stop in edges if stop - start >= SHORTEST_PART_SAMPLES]
     return sorted(parts, key=lambda part: part.start - part.stop) or [extent]
-
-
-def runs_of(flags: Flags) -> Integers:
-    """(runs, 2): where each run of true values starts and stops."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
 def core(vowel: Floats) -> Floats:

@@ -81,9 +81,13 @@ def room_odds(snr: float | None) -> float:
     return 0 if snr is None else float(np.interp(snr, ROOM_SNRS_DB, (MOST_ROOM_ODDS, 0)))
 
 
+def is_too_noisy(snr: float | None) -> bool:
+    return snr is not None and snr < LOWEST_SNR_DB
+
+
 def room_fault(snr: float | None, decay: float | None, odds: dict[str, float]) -> str | None:
     """A trimmed file has no SNR and no decay, and is judged by the network's `odds` alone."""
-    if odds["noise"] > SURE_NOISE_ODDS if snr is None else snr < LOWEST_SNR_DB:
+    if odds["noise"] > SURE_NOISE_ODDS if snr is None else is_too_noisy(snr):
         return "too_noisy"
     echo_odds = odds["echo"]
     if decay is not None:

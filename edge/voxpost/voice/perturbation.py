@@ -90,8 +90,7 @@ def cycle_pairs(
     """
     periods = np.interp(np.arange(len(samples)), centres, period_samples)
     bounds = np.r_[0, (centres[:-1] + centres[1:]) // 2, len(samples)]
-    edges = np.flatnonzero(np.diff(np.r_[False, voiced, False]))
-    spans = [(int(start), int(stop)) for start, stop in bounds[edges].reshape(-1, 2)]
+    spans = [(int(start), int(stop)) for start, stop in bounds[runs_of(voiced)]]
     times, amplitudes = np.vstack([np.empty((0, 2)), *find_pulses(samples, periods, spans)]).T
     lengths = np.diff(times)
     regular = _alike(lengths, lengths < LONGEST_CYCLE_SAMPLES, PERIOD_FACTOR)
@@ -104,6 +103,11 @@ def median(values: Floats) -> float:
     """numpy's own median imports numpy.ma, which takes longer than screening a file."""
     ordered = np.sort(values)
     return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
+
+
+def runs_of(flags: Flags) -> Integers:
+    """(runs, 2): where each run of true values starts and stops."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
 def _alike(values: Floats, usable: Flags, factor: float) -> Flags:

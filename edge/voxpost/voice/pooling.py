@@ -16,8 +16,7 @@ def pooled_figures(vowels: Sequence[Screening], readings: Sequence[Screening]) -
     """Medians. The recording's own figures are the vowels', if there are any."""
     figures = {
         **_medians(vowels or readings, RECORDING_FIGURES),
-        **_medians(vowels, (*MEASURES, "doubled_share", "waver_hz", "waver_cents")),
-        **_medians(readings, SPEECH_MEASURES),
+        **pooled_measures(vowels, readings),
         **_avqi(*([take for take in takes if take.avqi_sums] for takes in (vowels, readings))),
         "speech_s": round(sum(take.speech_s or 0 for take in readings), 2) or None,
     }
@@ -25,6 +24,11 @@ def pooled_figures(vowels: Sequence[Screening], readings: Sequence[Screening]) -
     if len(tables) > 1:
         tables = [gsts_table(np.median(tables, axis=0))]
     return figures | {"gsts": next(iter(tables), None)}
+
+
+def pooled_measures(vowels: Sequence[Screening], readings: Sequence[Screening]) -> dict[str, Any]:
+    of_vowels = *MEASURES, "doubled_share", "waver_hz", "waver_cents"
+    return _medians(vowels, of_vowels) | _medians(readings, SPEECH_MEASURES)
 
 
 def _medians(takes: Sequence[Screening], names: Sequence[str]) -> dict[str, float | None]:

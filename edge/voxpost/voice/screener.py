@@ -17,10 +17,16 @@ from voxpost.voice.ages import is_child
 from voxpost.voice.classifier import Classifier, Thresholds, log_odds
 from voxpost.voice.doubling import FINDING_SHARE
 from voxpost.voice.perturbation import median
-from voxpost.voice.pooling import pooled_figures
+from voxpost.voice.pooling import pooled_figures, pooled_measures
 from voxpost.voice.protocol import SPEECH, VOWEL
-from voxpost.voice.screening import MEASURES, Screening
+from voxpost.voice.screening import CAUSES, MEASURES, Screening
 from voxpost.voice.takes import Take
+
+BEST_FIRST = ("typical", "unsure", "refer")
+#: A result's probability does not show these, so it keeps them when it is combined again.
+CAUSES_OF_SEVERAL_VOWELS = ("contradiction", "waver")
+#: These are no reason to give if another take was an "aah", and was only badly recorded.
+NO_AAH_CAUSES = ("wrong_vowel", "tone", "noise", "too_short")
 
 
 class Screener:
@@ -64,7 +70,7 @@ class Screener:
         return _for_a_child(judged) if is_child(take.age_years) else judged
 
     def combine(self, takes: Sequence[Screening], age_years: float | None = None) -> Screening:
-        """One result from a person's vowels and speech, or else the last rejection.
+        """One result from a person's vowels and speech, or else a rejection.
 
         A result of one task can be combined again, as if it were a take. A child's has no scores.
         """
@@ -74,6 +80,7 @@ class Screener:
         if not (vowels or readings):
             return _telling_rejection(takes)
         figures = pooled_figures(vowels, readings) | self._scores(vowels, readings)
+        figures |= _limited_measures(takes, vowels, readings)
         cause = self._cause(figures, [] if readings else vowels)
         if any(take.steadied_odds is not None for take in vowels):
             cause = self._allowing_for_waver(cause, figures, vowels, readings)
@@ -107,6 +114,8 @@ class Screener:
 
     def _cause(self, figures: dict[str, Any], lone_vowels: list[Screening]) -> str:
         """Speech settles a disagreement between vowels."""
+        if len(lone_vowels) == 1 and lone_vowels[0].cause in CAUSES_OF_SEVERAL_VOWELS:
+            return lone_vowels[0].cause
         causes = {self.thresholds.cause(take.probability or 0) for take in lone_vowels}
         if {"typical", "refer"} <= causes:
             return "contradiction"
@@ -122,11 +131,12 @@ class Screener:
         readings: list[Screening],
     ) -> str:
         """`waver`, if the result would be better without it. The figures gain what that needs."""
-        steady = self._scores(list(map(_steadied, vowels)), readings)["probability"]
+        steadied = list(map(_steadied, vowels))
+        steady = self._scores(steadied, readings)["probability"]
         if not readings:
             figures["steadied_odds"] = round(log_odds(steady), 3)
-        is_better = steady < figures["probability"] and self.thresholds.cause(steady) != cause
-        return "waver" if is_better and cause not in ("typical", "period_doubling") else cause
+        without = self._cause(figures | {"probability": steady}, [] if readings else steadied)
+        return "waver" if _rank(without) < _rank(cause) else cause
 
     def _ranges(self, sex: str | None) -> dict[str, Any]:
         ranges = self.classifier.healthy_ranges
@@ -148,11 +158,27 @@ def _steadied(take: Screening) -> Screening:
     return take if odds is None else replace(take, probability=_probability(odds))
 
 
+def _rank(cause: str) -> int:
+    return BEST_FIRST.index(CAUSES[cause][0])
+
+
+def _limited_measures(
+    takes: Sequence[Screening], vowels: list[Screening], readings: list[Screening]
+) -> dict[str, Any]:
+    """What still holds of a task that has no usable take, beside those of the other."""
+    poor_vowels, poor_readings = _by_task([take for take in takes if take.measures_limited_by])
+    if not (limited := poor_vowels * (not vowels) + poor_readings * (not readings)):
+        return {}
+    measures = pooled_measures(vowels or limited, readings or limited)
+    return measures | {"measures_limited_by": limited[-1].measures_limited_by}
+
+
 def _telling_rejection(takes: Sequence[Screening]) -> Screening:
     """The last, but a vowel's before a reading's, and with whatever measures still hold."""
     measured = [take for take in takes if take.measures_limited_by]
     vowels, readings = _by_task(measured or takes)
-    last = (vowels or readings or takes)[-1]
+    aahs = [take for take in vowels if take.cause not in NO_AAH_CAUSES]
+    last = (aahs or vowels or readings or takes)[-1]
     return replace(last, **pooled_figures(vowels, readings)) if measured else last
 
 

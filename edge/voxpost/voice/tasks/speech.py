@@ -50,7 +50,7 @@ def analyse(take: Take, screener: Screener) -> Screening:
     figures = {"duration_s": round(take.duration_s(extent), 2), "snr_db": snr_db}
     # A dropout is no fault here: it is cut out like any pause, as an editor's splice must be.
     if artefacts.lacks_treble(take.samples[extent]):
-        measures = reading_measures(take.samples[extent])
+        measures = {} if gate.is_too_noisy(snr_db) else reading_measures(take.samples[extent])
         return Screening.because("narrow_band", **figures | measures).limited_by("narrow_band")
     outputs = screener.classifier.speech_outputs(mel.pieces(power))
     if outputs["not_speech"] > NOT_SPEECH_ODDS:

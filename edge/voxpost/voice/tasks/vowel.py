@@ -52,6 +52,8 @@ def _classify(take: Take, extent: slice, screener: Screener, figures: dict[str, 
     intrusion = stretch.intrusion(figures["snr_db"], take.second_ratio)
     if cause := stretch.fault or (artefact if artefact == "gap" else intrusion):
         return Screening.because(cause, **figures)
+    if artefact and gate.is_too_noisy(figures["snr_db"]):  # then no measure holds
+        return Screening.because(artefact, **figures)
     analysed, waver = analysis.analyse(stretch.core, stretch.cycles), find_waver(stretch.cycles)
     measured = figures | measures(analysed, recorded) | (waver.figures() if waver else {})
     if artefact:
@@ -68,7 +70,7 @@ def _classify(take: Take, extent: slice, screener: Screener, figures: dict[str, 
 def _room_figures(heard: Floats, extent: slice, stretch: Stretch) -> dict[str, float | None]:
     voiced = gate.with_lead_in(heard, extent, median(stretch.cycles.track.period_samples))
     snr_db = gate.snr_db(heard, voiced)
-    if snr_db is not None and snr_db < gate.LOWEST_SNR_DB and stretch.is_clear:
+    if gate.is_too_noisy(snr_db) and stretch.is_clear:
         snr_db = None  # what came before had stopped
     return {"snr_db": snr_db, "decay_db": gate.decay_db(heard, extent)}
 
