@@ -101,6 +101,17 @@ def test_a_spoiled_aah_is_not_called_the_wrong_vowel_for_what_follows(screener):
     assert screen(screener, spoiled, sounds.quiet(1), eee).cause == "other_voice"
 
 
+@pytest.mark.native
+def test_talk_over_the_end_of_a_long_vowel_does_not_reach_its_avqi(screener):
+    voice, read = sounds.vowel(6.0), screen(screener, sounds.talk(), task="speech")
+    end = beside(voice[-3 * RATE // 2 :], voices.speech(np.random.default_rng(5), 2, 200), 6)
+    alone, overheard = (
+        screener.combine([screen(screener, *parts), read]).avqi
+        for parts in ([voice], [voice[: -len(end)], end])
+    )
+    assert overheard == pytest.approx(alone, abs=0.2)
+
+
 def test_a_short_vowel_is_less_sure_than_a_long_one(screener):
     voice = sounds.hoarse_vowel(2.0)
     short, long = (screen(screener, voice[: round(s * RATE)]).probability for s in (0.45, 2))

@@ -70,6 +70,19 @@ def find_aah(model: Model, heard: Floats, places: list[slice]) -> Stretch:
     return tried[0]
 
 
+def without_spoiled_end(
+    model: Model, heard: Floats, stretch: Stretch, snr_db: float | None
+) -> slice:
+    """A long stretch was judged by its middle, so what follows that may be anything."""
+    start, stop = stretch.place.start, stretch.place.stop
+    if (margin := (stop - start - len(stretch.core)) // 2) < gate.SHORTEST_S * RATE:
+        return stretch.place
+    end = judged(model, heard, slice(stop - margin, stop))
+    return (
+        slice(start, stop - margin) if end.fault or end.intrusion(snr_db, None) else stretch.place
+    )
+
+
 def judged(model: Model, heard: Floats, place: slice) -> Stretch:
     cycles = find_cycles(core := analysis.core(heard[place]))
     return Stretch(place, core, cycles, vowel_gate.odds(model, core, cycles.track))

@@ -7,7 +7,7 @@ import numpy as np
 from voxpost.base.arrays import Floats
 from voxpost.base.timing import RATE
 from voxpost.voice import analysis, artefacts, avqi, gate, gsts
-from voxpost.voice.aah import Stretch, find_aah
+from voxpost.voice.aah import Stretch, find_aah, without_spoiled_end
 from voxpost.voice.doubling import doubled_share
 from voxpost.voice.finder import VowelFinder
 from voxpost.voice.perturbation import median
@@ -64,7 +64,9 @@ def _classify(take: Take, extent: slice, screener: Screener, figures: dict[str, 
     if waver:
         steady = analysis.analyse(analysis.core(steadied(stretch.core, waver)))
         measured["steadied_odds"] = round(_outputs(screener, steady)["disorder"], 3)
-    return screener.judge(take, outputs, measured | {"avqi_sums": avqi.vowel_sums(recorded)})
+    for_avqi = without_spoiled_end(screener.gate_model, heard, stretch, figures["snr_db"])
+    measured["avqi_sums"] = avqi.vowel_sums(take.samples[for_avqi])  # it reads the last 3 s
+    return screener.judge(take, outputs, measured)
 
 
 def _room_figures(heard: Floats, extent: slice, stretch: Stretch) -> dict[str, float | None]:
