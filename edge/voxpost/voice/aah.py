@@ -11,7 +11,7 @@ from voxpost.voice import analysis, gate, vowel_gate
 from voxpost.voice.perturbation import Cycles, find_cycles, median, runs_of
 
 #: In log odds: the means over a stretch from which it is no voice, and another vowel.
-NOT_VOICE_ODDS, WRONG_VOWEL_ODDS = 0.75, 1.0
+NOT_VOICE_ODDS, WRONG_VOWEL_ODDS = 0.25, 1.0
 #: A stretch has two vowels if its pieces lie this far apart, on either side of that limit.
 TWO_VOWELS_ODDS = 6.0
 #: The piece in which the vowel changes may still pass for an "aah".

@@ -41,7 +41,7 @@ METHOD = (
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--sounds", type=int, default=72000, help="how many (default: 72000)")
+    parser.add_argument("--sounds", type=int, default=80000, help="how many (default: 80000)")
     _voice.add_material_options(parser)
     shared.add_training_options(parser)
 

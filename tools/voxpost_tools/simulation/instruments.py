@@ -38,6 +38,20 @@ def power_tool(rng: Random, samples: int) -> Floats:
     return unit_rms(through_body(rng, sound) if rng.random() < 0.5 else sound)
 
 
+def any_timbre(rng: Random, samples: int) -> Floats:
+    """A note with a random envelope in a random band, to stand for all that is not modelled."""
+    pitch_hz = _played(rng, samples, log_uniform(rng, 75, 700))
+    orders = np.arange(1, int(RATE / 2 / pitch_hz.max()) + 1)
+    hertz, spacing_hz = orders * pitch_hz.mean(), log_uniform(rng, 120, 1500)
+    knots_db = rng.normal(0, rng.uniform(2, 12), int(RATE / 2 / spacing_hz) + 2)
+    gains = 10 ** (np.interp(hertz / spacing_hz, np.arange(len(knots_db)), knots_db) / 20)
+    gains *= high_cut(hertz, log_uniform(rng, 700, 5000), int(rng.choice([1, 2, 3, 5, 9])))
+    gains *= np.minimum(hertz / log_uniform(rng, 100, 1200), 1) ** rng.uniform(0, 2)
+    sound = harmonic_tone(pitch_hz, orders, gains * np.exp(2j * np.pi * rng.random(len(orders))))
+    sound += amplitude(rng.uniform(-60, -18)) * coloured(rng, samples)
+    return unit_rms(sound * swell(rng, samples, (0, 1.5), (1, 8)))
+
+
 def synthesiser(rng: Random, samples: int) -> Floats:
     """Brass and reeds by frequency modulation. No model is trained on this one."""
     phase = phase_rad(_played(rng, samples, log_uniform(rng, 80, 600)))

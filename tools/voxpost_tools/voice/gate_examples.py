@@ -20,7 +20,7 @@ from voxpost_tools.simulation.codecs import through_random_codec
 from voxpost_tools.simulation.draws import Random, choose, log_uniform
 from voxpost_tools.simulation.editing import excerpt
 from voxpost_tools.simulation.held_out import vowel_speaker_group
-from voxpost_tools.simulation.instruments import through_body
+from voxpost_tools.simulation.instruments import any_timbre, through_body
 from voxpost_tools.simulation.levels import amplitude, unit_rms
 from voxpost_tools.simulation.microphones import through_any_microphone
 from voxpost_tools.voice import held_sounds
@@ -46,6 +46,7 @@ DRAWS = {
     "other": 12,
     "turned": 10,
     "played": 3,
+    "timbre": 12,
     "none": 26,
 }
 
@@ -113,6 +114,8 @@ def _held(rng: Random, material: Material) -> _Held:
     if kind == "none":
         samples = int(log_uniform(rng, 0.5, 2) * RATE)
         return _Held(held_sounds.no_voice(rng, material, samples), is_voice=False)
+    if kind == "timbre":
+        return _Held(any_timbre(rng, LONGEST_SAMPLES), is_voice=False)
     if kind == "synthetic":
         if rng.random() < 0.85:
             return _Held(held_sounds.synthetic_aah(rng, 1.5))
