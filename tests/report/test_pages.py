@@ -10,11 +10,16 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
+import soundfile
 
 from tests.support.operator import HIGH, LOW, command, stored_session
+from tests.support.rates import resample
 from tests.support.visits import stored_visit
+from tests.voice import sounds
+from voxpost.base.timing import RATE
 from voxpost.settings.paths import vowels_folder
 from voxpost.store.database import open_database
+from voxpost_tools.simulation.editing import with_vibrato
 from voxpost_tools.simulation.results import multiply
 
 pytestmark = pytest.mark.native
@@ -108,6 +113,16 @@ def test_a_measure_outside_the_healthy_range_is_flagged_by_sex(tmp_path):
 
     assert ">high<" in pitch_row("m")  # the takes are at 200 Hz
     assert "flag" not in pitch_row("f")
+
+
+def test_a_narrow_band_recording_shows_the_measures_that_hold(tmp_path):
+    sung = 4 * sounds.in_room(with_vibrato(sounds.vowel(2.0), 5, 60))
+    soundfile.write(tmp_path / "a.wav", resample(sung, RATE, 8000), 8000)
+    (tmp_path / "list.csv").write_text("file,subject\na.wav,S-1\n")
+    command("screen", "--manifest", tmp_path / "list.csv", "--store")
+    html = page(tmp_path, 1)
+    assert all(words in html for words in ("No usable recording", "130 Hz", "wavers at 5.0 Hz"))
+    assert "CPPS" not in html
 
 
 def test_a_child_is_not_held_to_an_adults_ranges(tmp_path):

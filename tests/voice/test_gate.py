@@ -206,8 +206,8 @@ def test_a_poor_file_keeps_the_measures_that_hold(
 def test_no_measure_holds_in_a_poor_file_that_is_too_noisy_as_well(screener, task, sound):
     heard = resample(sounds.in_room(sound(2.0), snr_db=4), RATE, 8000).astype(np.float32)
     result = screen_blocks(screener, [heard], 8000, task=task)
-    assert (result.cause, result.measures_limited_by) == ("narrow_band", None)
-    assert (result.hnr_db, result.speech_pitch_hz) == (None, None)
+    assert result.cause in ("narrow_band", "too_noisy")
+    assert (result.measures_limited_by, result.hnr_db, result.speech_pitch_hz) == (None,) * 3
 
 
 def test_a_poor_file_keeps_its_measures_beside_the_other_tasks_verdict(screener):

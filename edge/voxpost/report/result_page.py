@@ -57,6 +57,8 @@ def result_page(case: Case, screener: Screener, site: str | None, *, technical: 
         body.append(measures_section(result, case.earlier, screener))
         # At full width the score would outweigh the severity.
         body.append(tag("div.row", _score(result), _spectrogram(result) or tag("div")))
+    elif result["measures_limited_by"]:
+        body.append(measures_section(result, case.earlier, screener))
     body += [tag("p.note.remarks", " ".join(_remarks(result))), _signature()]
     appendix = technical_sheet(result, screener) if technical else None
     return document("Voice screening report", site, body, _origin(result), appendix)
@@ -148,6 +150,8 @@ def _remarks(result: Record) -> Iterator[str]:
     if vowels or readings:
         speech = f"{result['speech_s']:.0f} s of" if readings else "no"
         yield f"Recorded: {vowels or 'no'} held vowel{'s' * (vowels > 1)} and {speech} speech."
+    if result["waver_hz"]:
+        yield "The pitch wavers at {waver_hz:.1f} Hz, by {waver_cents:.0f} cents.".format(**result)
     kept = [take for take in result["takes"] if not take["discarded"]]
     causes = Counter(take["cause"] for take in kept if take["verdict"] == "rejected")
     if causes:
