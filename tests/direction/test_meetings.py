@@ -158,6 +158,21 @@ def test_separate_writes_each_talker_aligned(voxpost, tmp_path, monkeypatch, blo
     assert voxpost("separate", meeting()[0], tmp_path / "out") == (1, [])
 
 
+@pytest.mark.native
+def test_separate_replaces_an_earlier_runs_talkers_and_nothing_else(voxpost, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    (out / "in-talker1-edited.wav").touch()
+    samples = meeting()[0][: 2 * RATE]
+    assert voxpost("separate", samples, out)[0] == 0
+    (out / "in-talker3.wav").touch()
+    assert voxpost("separate", samples[:RATE], out, "--force") == (0, [])
+    assert (out / "in-talker3.wav").exists()
+    _, talkers = voxpost("separate", samples, out, "--force")
+    assert [talker["front_back_ambiguous"] for talker in talkers] == [False, False]
+    names = {path.name for path in out.iterdir()}
+    assert names == {"in-talker1.wav", "in-talker2.wav", "in-talker1-edited.wav"}
+
+
 def test_separate_writes_nothing_for_an_empty_room(voxpost, tmp_path):
     assert voxpost("separate", meeting()[0][:RATE], tmp_path / "out") == (0, [])
     assert list((tmp_path / "out").iterdir()) == []
@@ -174,6 +189,20 @@ def test_a_fifth_talker_takes_the_slot_of_whoever_was_heard_least_lately():
     slots = [tracker.update(sure(70 * at), at).slot for at in range(SLOTS + 1)]
     assert slots == [0, 1, 2, 3, 0]
     assert tracker.talkers[0].slot is None
+
+
+def test_a_talker_who_comes_back_under_another_gets_a_slot_again():
+    tracker = Tracker()
+    first, second, *_ = (tracker.update(sure(70 * at), at) for at in range(SLOTS + 1))
+    tracker.update_rival(Rival(sure(0), 0.99), SLOTS + 1)
+    assert (first.slot, second.slot) == (1, None)
+
+
+def test_people_found_in_one_hop_are_listed_by_number():
+    tracker, roster = Tracker(), Roster()
+    main, rival = tracker.update(sure(10), 0), tracker.update_rival(Rival(sure(100), 0.99), 0)
+    assert [roster.person(track).number for track in (rival, main)] == [2, 1]
+    assert [each.number for each in roster.people] == [1, 2]
 
 
 def test_a_doubtful_rival_starts_no_track_and_a_known_one_takes_no_turn():

@@ -1,5 +1,6 @@
 """Everyone who has talked in a recording, in memory that does not grow with its length."""
 
+from bisect import insort
 from dataclasses import dataclass, field
 
 from voxpost.audio.geometry import degrees_apart
@@ -25,6 +26,7 @@ class Roster:
     """A track that begins where an earlier one ended is the same person, back after a silence."""
 
     def __init__(self) -> None:
+        #: By number, which is the order in which they were first heard.
         self.people: list[Person] = []
 
     def person(self, track: Track) -> Person:
@@ -35,5 +37,5 @@ class Roster:
             if each.track.has_ended and apart_deg < GATE_DEG:
                 each.track = track
                 return each
-        self.people.append(Person(track.number, track))
-        return self.people[-1]
+        insort(self.people, newcomer := Person(track.number, track), key=lambda each: each.number)
+        return newcomer

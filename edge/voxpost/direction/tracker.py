@@ -124,6 +124,7 @@ class Tracker:
         track = self._assign(rival.estimate, time_s, CHANCE_SHARE * rival.chance**CHANCE_POWER)
         if track.number:
             track.support = 0.0
+            self._give_slot(track)
             return self._announce_if_moved(track)
         return self._announce(track) if track.support >= RIVAL_SUPPORT else None
 
@@ -169,14 +170,15 @@ class Tracker:
             track.number, self.newcomer_s = self._count, track.heard_s
             if len(self.talkers) > MAX_TRACKS:
                 self._end(min(self.talkers, key=lambda other: other.heard_s))
-        if track.slot is None:
-            self._give_slot(track)
+        self._give_slot(track)
         for other in self.talkers:
             other.support = 0.0
         track.announced_deg, self.current = track.estimate.azimuth_deg, track
         return track
 
     def _give_slot(self, track: Track) -> None:
+        if track.slot is not None:
+            return
         holders = [other for other in self._tracks if other.slot is not None]
         if free := set(range(SLOTS)) - {other.slot for other in holders}:
             track.slot = min(free)

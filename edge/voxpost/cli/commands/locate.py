@@ -22,6 +22,7 @@ from voxpost.direction.locator import Locator
 from voxpost.direction.stage import Bearing, DirectionOptions
 
 KEYS = ("azimuth_deg", "confidence", "front_back_ambiguous")
+MIRROR_NOTE = "; these microphones cannot tell front from back"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,23 +53,24 @@ def run(args: argparse.Namespace) -> int:
     def job(path: Path) -> Record:
         with AudioFile(path, raw) as audio:
             main, everyone = locator.with_everyone(microphone_blocks(board, audio))
-        talkers = [{"track": talker.track, **_keys(talker)} for talker in everyone]
-        return _keys(main) | ({"talkers": talkers} if args.all else {})
+        # A talker who was never sure enough for a track is listed only when alone.
+        talkers = [{"track": talker.track or 1, **bearing_keys(talker)} for talker in everyone]
+        return bearing_keys(main) | ({"talkers": talkers} if args.all else {})
 
     return run_batch(args.files, job, _as_text, as_json=args.json)
 
 
-def _keys(bearing: Bearing | None) -> Record:
+def bearing_keys(bearing: Bearing | None) -> Record:
     return {key: getattr(bearing, key) if bearing else None for key in KEYS}
 
 
 def _as_text(record: Record) -> str:
     if record["azimuth_deg"] is None:
         return f"{record['file']}: no talker"
-    doubt = "; these microphones cannot tell front from back" * record["front_back_ambiguous"]
+    doubt = MIRROR_NOTE * record["front_back_ambiguous"]
     found = f"{record['azimuth_deg']:.1f} degrees, confidence {record['confidence']:.2f}"
     others = "".join(
-        f"\n  talker {talker['track'] or 1} at {talker['azimuth_deg']:.1f} degrees"
+        f"\n  talker {talker['track']} at {talker['azimuth_deg']:.1f} degrees"
         for talker in record.get("talkers", ())
     )
     return f"{record['file']}: {found}{doubt}{others}"

@@ -2,13 +2,14 @@
 
 Each file is mono, at 16 kHz, and aligned with the input. People are told apart
 by where they sit, so they need to be in different directions from the array.
+--force replaces all the talkers' files of an earlier run on a recording of that name.
 
 example:
   voxpost separate meeting.wav talkers --board respeaker-4mic
 """
 
 import argparse
-import glob
+import re
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -19,12 +20,19 @@ from voxpost.audio.detection import choose_board
 from voxpost.audio.files import AudioFile
 from voxpost.audio.writing import audio_writer
 from voxpost.base.errors import VoxpostError
+from voxpost.base.outputs import check_target
 from voxpost.base.timing import RATE
 from voxpost.cli import console
 from voxpost.cli.arrays import microphone_blocks
-from voxpost.cli.commands.locate import add_direction_options, direction_options
+from voxpost.cli.commands.locate import (
+    MIRROR_NOTE,
+    add_direction_options,
+    bearing_keys,
+    direction_options,
+)
 from voxpost.cli.raw_options import add_raw_options, raw_format
 from voxpost.direction.separation.recording import RecordingSeparator
+from voxpost.direction.stage import Bearing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     board = choose_board(args.board, args.array)
     separator = RecordingSeparator(board.array, direction_options(args))
-    _check_folder(args)
+    earlier = _earlier_files(args)
     with AudioFile(args.file, raw_format(args)) as audio, ExitStack() as stack:
         args.folder.mkdir(parents=True, exist_ok=True)
         files: dict[int, Any] = {}
@@ -50,14 +58,22 @@ def run(args: argparse.Namespace) -> int:
             files[track].write(samples)
         for file in files.values():
             _write_silence(file, separator.samples)
-    for talker in separator.talkers:
-        if talker.track in files:
-            path = str(_path(args, talker.track))
-            record = {"file": path, "track": talker.track, "azimuth_deg": talker.azimuth_deg}
-            console.emit(record, f"{path}: {talker.azimuth_deg:.1f} degrees", as_json=args.json)
     if not files:
         console.print_error(f"{args.file}: no talker, so no file was written")
+        return 0
+    for path in earlier - {_path(args, track) for track in files}:
+        path.unlink()  # it would pass for one more talker
+    for talker in separator.talkers:
+        if talker.track in files:
+            _show(args, talker)
     return 0
+
+
+def _show(args: argparse.Namespace, talker: Bearing) -> None:
+    path = str(_path(args, talker.track))
+    record = {"file": path, "track": talker.track, **bearing_keys(talker)}
+    text = f"{path}: {talker.azimuth_deg:.1f} degrees{MIRROR_NOTE * talker.front_back_ambiguous}"
+    console.emit(record, text, as_json=args.json)
 
 
 def _path(args: argparse.Namespace, track: object) -> Path:
@@ -65,13 +81,15 @@ def _path(args: argparse.Namespace, track: object) -> Path:
     return Path(args.folder, f"{prefix}talker{track}.wav")
 
 
-def _check_folder(args: argparse.Namespace) -> None:
-    """Before the work, since a talker's file may be opened only near its end."""
+def _earlier_files(args: argparse.Namespace) -> set[Path]:
+    """Those that --force replaces. They are checked first, as a talker may begin near the end."""
     if args.folder.exists() and not args.folder.is_dir():
         raise VoxpostError(f"{args.folder}: is not a folder")
-    earlier = args.folder.glob(f"{glob.escape(_path(args, '').stem)}[0-9]*.wav")
-    if not args.force and (path := min(earlier, default=None)):
-        raise VoxpostError(f"{path}: already exists; pass --force to replace it")
+    name = re.compile(rf"{re.escape(_path(args, '').stem)}[1-9][0-9]*\.wav")
+    earlier = {path for path in args.folder.glob("*.wav") if name.fullmatch(path.name)}
+    for path in sorted(earlier):
+        check_target(path, overwrite=args.force, inputs=[args.file])
+    return earlier
 
 
 def _writer(args: argparse.Namespace, track: int) -> Any:
