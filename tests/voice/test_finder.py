@@ -55,7 +55,7 @@ def test_a_doubtful_sound_does_not_delay_a_vowel_until_its_end_is_forgotten():
 def test_a_vowel_is_found_at_any_pitch_and_reported_in_time(pitch_hz):
     [(start_s, end_s, at_s)] = found_in(sounds.in_room(sounds.vowel(0.8, pitch_hz)))
     assert (start_s, end_s) == pytest.approx((0.8, 1.6), abs=0.08)
-    assert at_s - 1.6 < 0.45
+    assert at_s - 1.6 < 0.4
 
 
 @pytest.mark.parametrize("delay_s", [0, 0.025, 0.05, 0.075])

@@ -195,7 +195,7 @@ class VowelFinder:
             return waited >= TALK_AFTER_SAMPLES
         # A voice that has come back is known as one only after a while.
         wait = BREAK_SAMPLES + self._still_sounds(vowel) * (JUDGED_SAMPLES + HOP_SAMPLES)
-        return run is not None or waited >= wait
+        return run is not None or waited + HOP_SAMPLES // 2 >= wait  # at the nearest hop
 
     def _release(self, vowel: _Run) -> list[Span]:
         self._ended = None
