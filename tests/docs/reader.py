@@ -18,7 +18,7 @@ import soundfile
 from tests.docs.manual import ROOT
 from tests.install.releases import make_image
 from tests.support.operator import LOW, command, plant, stored_session, subject_answering
-from tests.support.service import ANY_CLOCK
+from tests.support.service import ANY_CLOCK, wait_for_audio
 from tests.support.sounds import held_vowel, quiet, talk
 from voxpost.audio.boards import load_board
 from voxpost.audio.detection import choose_board
@@ -145,6 +145,11 @@ class Reader:
             plant(make_image(root, "1"), boot)
         return root
 
+    def _fill_room(self, sound):
+        """Returns once the service has got through what it heard before."""
+        self._microphone.set_room(sound)
+        wait_for_audio(self._service.client, 0)
+
     def _during_session(self):
         takes = [*[held_vowel(BOARD, CHAIR_DEG, 2.5)] * 3, talk(BOARD, CHAIR_DEG, 5.0)]
         return subject_answering(self._microphone, takes)
@@ -154,19 +159,19 @@ class Reader:
         places = [CHAIR_DEG, DOOR_DEG]
 
         def press_enter():
-            self._microphone.set_room(talk(BOARD, places.pop(0), quiet_s=0.3))
+            self._fill_room(talk(BOARD, places.pop(0), quiet_s=0.3))
             return "\n"
 
         with self._monkeypatch.context() as patch:
             patch.setattr(sys, "stdin", SimpleNamespace(readline=press_enter))
             yield
-        self._microphone.set_room(quiet(2))
+        self._fill_room(quiet(2))
 
     @contextmanager
     def _during_record(self):
-        self._microphone.set_room(talk(BOARD, CHAIR_DEG, quiet_s=0.5))
+        self._fill_room(talk(BOARD, CHAIR_DEG, quiet_s=0.5))
         yield
-        self._microphone.set_room(quiet(2))
+        self._fill_room(quiet(2))
 
     @contextmanager
     def _during_forget(self):

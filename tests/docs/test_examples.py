@@ -23,6 +23,7 @@ ONLY_PARSED = (
     ("voxpost-tools (evaluate|reproduce|bench)", "needs corpora or peers", parsing.parse_ours),
     (r"\./bootstrap", "installs packages, and starts this very suite", parsing.parse_bootstrap),
     (r"\S+/pip ", "compiles or downloads every library", parsing.parse_pip),
+    ("python3 -m venv", "is slow, and only serves that pip", parsing.parse_shell),
     (r"VOXPOST_SOAK=", "takes hours", parsing.parse_paths),
     (r"python edge/", "rebuilds the kernels under the other tests", parsing.parse_paths),
     (r"\. \.venv/", "needs the checkout's own environment", parsing.parse_shell),
@@ -36,6 +37,11 @@ def parser_for(line):
     return next((parse for start, _, parse in ONLY_PARSED if re.match(start, line)), None)
 
 
+def without_numbers(text):
+    """They differ a little between machines, and so move the ends of lines."""
+    return " ".join(re.sub(r"-?\d[\d.]*", "0", text).split())
+
+
 def follow(reader, text):
     shown = list(examples(text))
     if any(re.match("voxpost (results|changes)", source) for _, source, _ in shown):
@@ -43,9 +49,13 @@ def follow(reader, text):
     for language, source, _ in shown:
         if language == "csv" and source.startswith("file,subject"):
             write_manifest(source)
-    for language, source, _ in shown:
-        if language == "sh":
-            (reader.pretend_to_train if parser_for(source) else reader.run_shell)(source)
+    for language, source, transcript in shown:
+        if language == "sh" and parser_for(source):
+            reader.pretend_to_train(source)
+        elif language == "sh":
+            printed = without_numbers(reader.run_shell(source))
+            for passage in transcript.split("[...]"):
+                assert without_numbers(passage) in printed
         elif language not in NOT_RUNNABLE:
             {"python": reader.run_python, "toml": reader.run_toml}[language](source)
 
@@ -105,6 +115,11 @@ def test_the_exceptions_are_all_needed():
 def test_a_command_that_does_not_work_fails(reader, line):
     with pytest.raises((AssertionError, SystemExit)):
         follow(reader, f"```sh\n{line}\n```")
+
+
+def test_a_transcript_that_is_out_of_date_fails(reader):
+    with pytest.raises(AssertionError):
+        follow(reader, "```console\n$ voxpost encode vowel.wav a.vxp\nPacked it.\n```")
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,17 @@ def test_the_readme_leads_to_every_page():
     assert {page.resolve() for page in pages} <= {target for target, _ in links(readme)}
 
 
+def test_the_readmes_figures_are_those_of_the_measurements():
+    """Each figure in its tables stands on the page that was last linked to."""
+    section = MANUAL[0].read_text().split("## How well it works")[1].split("\n## ")[0]
+    _, *parts = re.split(r"\]\((docs/measurements/\w+\.md)\)", section)
+    assert parts
+    for page, text in zip(parts[::2], parts[1::2], strict=True):
+        figures = set(re.findall(r"\| (\d[\d.]*%?)", text))
+        assert figures
+        assert figures <= set(re.findall(r"\d+(?:\.\d+)?%?", (ROOT / page).read_text())), page
+
+
 def test_every_setting_is_documented():
     page = (ROOT / "docs/reference/settings.md").read_text()
     sections = Settings().as_dict().items()
