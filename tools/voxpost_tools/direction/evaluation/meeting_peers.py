@@ -1,11 +1,18 @@
-"""pyroomacoustics on meetings. Each method is told how many people talk."""
+"""pyroomacoustics on meetings. Methods that can use it are told how many people talk.
+
+A blind method gives more voices than there are talkers, and is scored on the best of them. With
+no output to spare, it spends one on the background and leaves two talkers in another.
+"""
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pyroomacoustics
 from scipy import signal
 
 from voxpost.audio.geometry import SPEED_OF_SOUND_M_S
-from voxpost.base.arrays import Floats
+from voxpost.base.arrays import Array, Floats
 from voxpost.base.timing import RATE
 from voxpost_tools.direction.evaluation.meetings import Answer, Method
 from voxpost_tools.direction.evaluation.peers import FRAME_SAMPLES, GRID_DEG, LOW_BINS
@@ -25,20 +32,22 @@ def norm_music(positions_m: Floats, meeting: Meeting) -> Answer:
 
 
 def aux_iva(_: Floats, meeting: Meeting) -> Answer:
-    return _blind("auxiva", meeting)
+    """An output for each microphone. The default source model, Laplace's, does worse in echo."""
+    return _blind(partial(pyroomacoustics.bss.auxiva, model="gauss"), meeting)
 
 
 def fast_mnmf2(_: Floats, meeting: Meeting) -> Answer:
-    return _blind("fastmnmf2", meeting)
+    return _blind(partial(pyroomacoustics.bss.fastmnmf2, n_src=len(meeting.alone) + 1), meeting)
 
 
 #: The last takes several times as long as the audio lasts.
 PEERS: dict[str, Method] = {"NormMUSIC": norm_music, "AuxIVA": aux_iva, "FastMNMF2": fast_mnmf2}
 
 
-def _blind(name: str, meeting: Meeting) -> Answer:
+def _blind(separate: Callable[..., Array], meeting: Meeting) -> Answer:
     np.random.seed(0)
     spectra = signal.stft(meeting.samples.T, nperseg=SEPARATION_FRAME_SAMPLES)[2].T.astype(complex)
-    separated = getattr(pyroomacoustics.bss, name)(spectra, n_src=len(meeting.alone), n_iter=ROUNDS)
+    scale = spectra.std()  # their floors and first guesses are for spectra of about unit power
+    separated = scale * separate(spectra / scale, n_iter=ROUNDS)
     voices = signal.istft(separated.T, nperseg=SEPARATION_FRAME_SAMPLES)[1]
     return Answer(voices=list(voices[:, : len(meeting.samples)]))
