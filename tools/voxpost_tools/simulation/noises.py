@@ -58,6 +58,19 @@ def clatter(rng: Random, samples: int) -> Floats:
     return unit_rms(noise)
 
 
+def typing(rng: Random, samples: int) -> Floats:
+    """Keys, a mouse or a clock: clicks of a few milliseconds, much alike."""
+    noise, decay_s = np.zeros(samples, np.float32), log_uniform(rng, 0.0005, 0.012)
+    time_s = np.arange(RATE // 16) / RATE
+    resonance = signal.iirpeak(log_uniform(rng, 500, 6500), rng.uniform(1, 12), fs=RATE)
+    ringing = rng.uniform(0, 6)
+    for start in rng.integers(samples, size=1 + rng.poisson(rng.uniform(1, 12) * samples / RATE)):
+        click = rng.lognormal(0, 0.5) * rng.standard_normal(len(time_s)) * np.exp(-time_s / decay_s)
+        click += ringing * signal.lfilter(*resonance, click)
+        noise[start : start + len(click)] += click[: samples - start]
+    return unit_rms(noise)
+
+
 def cycling(rng: Random, samples: int) -> Floats:
     """A printer or a pump: two sounds that take turns."""
     phase = 2 * np.pi * rng.uniform(0.4, 5) * np.arange(samples) / RATE
