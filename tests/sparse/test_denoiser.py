@@ -5,7 +5,8 @@ from tests.support.rates import resample
 from voxpost.base.errors import VoxpostError
 from voxpost.base.timing import RATE
 from voxpost.sparse.denoiser import Denoiser, denoise, denoise_channels, load_model
-from voxpost.sparse.denoiser.spectra import CELLS, HOP_FRAMES, Stft
+from voxpost.sparse.denoiser.features import FEATURES_VERSION
+from voxpost.sparse.denoiser.spectra import CELLS, FINE_BINS, HOP_FRAMES, TAPS, Stft, deep_filtered
 from voxpost_tools.simulation.noises import NOISES
 
 
@@ -31,6 +32,27 @@ def test_spectra_with_no_gain_change_come_back_one_step_late(rate):
     ones = np.ones((HOP_FRAMES, CELLS), np.float32)
     back = np.concatenate([spectra.synthesise(spectra.analyse(h), ones) for h in np.split(tone, 2)])
     assert back[spectra.step :] == pytest.approx(tone[: -spectra.step], abs=1e-4)
+
+
+def test_a_deep_filter_cancels_one_of_two_tones_that_share_a_bin():
+    frames = np.arange(8)[:, None] * np.ones(FINE_BINS + 3)
+    wanted, other = np.exp(0.4j * frames), np.exp(2.1j * frames)
+    taps = np.zeros((6, FINE_BINS, 2 * TAPS), np.float32)
+    taps[..., :2] = -np.cos(2.1), -np.sin(2.1)
+    filtered = deep_filtered((wanted + other).astype(np.complex64), taps)
+    expected = wanted[1:-1] * (1 - np.exp(1.7j))
+    assert filtered[:, :FINE_BINS] == pytest.approx(expected[:, :FINE_BINS], abs=1e-5)
+    assert filtered[:, FINE_BINS:] == pytest.approx((wanted + other)[1:-1, FINE_BINS:], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("metadata", "advice"), [({}, "; retrain it"), ({"features": FEATURES_VERSION + 1}, "upgrade")]
+)
+def test_a_network_for_other_features_is_refused_by_name(metadata, advice):
+    model = load_model()
+    model.metadata = metadata
+    with pytest.raises(VoxpostError, match=f"denoiser.tflite: is a denoiser for .*{advice}"):
+        Denoiser(model=model)
 
 
 @pytest.mark.parametrize("kind", ["coloured", "fan", "hum", "motor"])

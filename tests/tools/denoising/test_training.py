@@ -1,34 +1,60 @@
+import keras
 import numpy as np
 import pytest
 
-from voxpost.sparse.denoiser import LOOKAHEAD_FRAMES, load_model
-from voxpost.sparse.denoiser.spectra import CELLS, HOP_FRAMES
-from voxpost_tools.denoising import examples, training
-from voxpost_tools.denoising.network import build_network
-from voxpost_tools.simulation.sources import Sources
+from voxpost.base.timing import RATE
+from voxpost.sparse.denoiser import LEAST_GAIN, LOOKAHEAD_FRAMES, denoise, learned_atoms, load_model
+from voxpost.sparse.denoiser.spectra import STEP_SAMPLES, sine_window
+from voxpost_tools.denoising import examples, losses, scores, training
+from voxpost_tools.denoising.mixtures import Mixture
+from voxpost_tools.simulation import noises, voices
+
+pytestmark = pytest.mark.native
 
 
-def test_training_lowers_the_loss_and_the_export_streams_the_same_gains(
-    synthetic_corpora, tmp_path, monkeypatch
+@pytest.fixture
+def mixed(rng):
+    samples = examples.WINDOW_FRAMES * STEP_SAMPLES
+    clean = voices.speech(rng, samples / RATE)
+    return Mixture(clean, clean + 0.5 * noises.fan(rng, samples), np.ones(samples, np.float32))
+
+
+def as_spectra(samples):
+    spectra = np.complex64(examples.SPECTRUM_SCALE * examples.spectra_of(samples)[None])
+    return spectra.real, spectra.imag
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [losses.spectral_error, losses.disturbance, lambda *pair: losses.waveform_error(*pair, 0)],
+)
+def test_each_loss_grows_with_the_noise(mixed, loss):
+    noisier = (mixed.clean + gain * (mixed.noisy - mixed.clean) for gain in (0, 0.03, 0.2, 1))
+    errors = [float(np.mean(loss(as_spectra(each), as_spectra(mixed.clean)))) for each in noisier]
+    assert (np.diff(errors) > 0).all()
+
+
+def test_training_lowers_the_loss_and_the_runtime_streams_what_was_trained(
+    mixed, tmp_path, monkeypatch
 ):
-    for name, value in {"BATCH": 8, "WINDOW_FRAMES": 8, "WINDOWS": 50, "WARM_STEPS": 2}.items():
-        monkeypatch.setattr(training, name, value)
-    sources = Sources(synthetic_corpora)
-    atoms = examples.learn_speech_atoms(sources, 4, seed=0)
-    scenes = examples.simulate(sources, atoms, 6, seed=0)
-    weights = training.fit(scenes, 40, seed=0)
-    training.save_denoiser(tmp_path / "new.tflite", weights, atoms, sparse=True)
+    monkeypatch.setattr(training, "BATCH_SCENES", 1)
+    keras.utils.set_random_seed(0)
+    atoms = learned_atoms(load_model())
+    scene, trainer = examples.example(mixed, atoms), training.Trainer(atoms)
+    inputs, truths = (
+        tuple(np.array([part]) for part in side)
+        for side in examples.window(scene, 0, carried=False)
+    )
+    first, last = (trainer.train_round(iter([(inputs, truths)] * 99), 6, 0.1) for _ in range(2))
+    assert last < first - 1
 
-    frames, model = 3 * HOP_FRAMES, load_model(tmp_path / "new.tflite")
-    planes, targets = examples.split_example(np.array(scenes, np.float32)[:, 90:])
-    planes, targets = planes[:, : frames + LOOKAHEAD_FRAMES], targets[:, :frames]
-    network = build_network(len(scenes), frames)
-    network.set_weights(weights)
-    gains = network([planes, *(np.zeros(state.shape, "f4") for state in network.inputs[1:])])[0]
-    assert training.loss(gains, targets) < training.loss(np.float32(0.5), targets)
+    training.save_denoiser(tmp_path / "new.tflite", trainer.network, atoms)
+    streamed = denoise(mixed.noisy, model=load_model(tmp_path / "new.tflite"))
 
-    states = [np.zeros(shape, np.float32) for shape in model.network.input_shapes[1:]]
-    for start in range(0, frames, HOP_FRAMES):
-        streamed, *states = model(planes[:1, start:][:, : HOP_FRAMES + LOOKAHEAD_FRAMES], *states)
-        assert streamed == pytest.approx(gains.numpy()[:1, start : start + HOP_FRAMES], abs=0.01)
-    assert streamed.shape == (1, HOP_FRAMES, CELLS)
+    gains, taps = trainer(inputs)
+    gains = LEAST_GAIN + (1 - LEAST_GAIN) * gains
+    real, imaginary = np.array(losses.filtered(np.float32(truths[0]), gains, taps))[:, 0]
+    spectra = (real + 1j * imaginary)[LOOKAHEAD_FRAMES:] / examples.SPECTRUM_SCALE
+    frames = np.fft.irfft(spectra, norm="forward") * sine_window(2 * STEP_SAMPLES)
+    trained = (frames[:-1, STEP_SAMPLES:] + frames[1:, :STEP_SAMPLES]).ravel()
+    assert scores.snr_db(trained, streamed[: len(trained)]) > 40

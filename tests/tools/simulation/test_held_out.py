@@ -11,7 +11,7 @@ from voxpost_tools.simulation import held_out, sources
 
 #: Each trainer's options, the function that is given its examples, and the lists that it obeys.
 TRAINERS = {
-    "denoiser": ("--scenes 24", "denoising.training.fit", "NOISES SPEAKERS"),
+    "denoiser": ("--steps 1", "denoising.training.fit", "NOISES SPEAKERS"),
     "detector": ("--scenes 24", "direction.vad_network.TrainableVad.fit", "NOISES SPEAKERS"),
     "dictionary": ("--corpora", "dictionaries.training.learn_resumably", "SPEAKERS"),
     "direction": ("--scenes 24", "direction.resnet.fit_resnet", "NOISES SPEAKERS"),

@@ -12,7 +12,7 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
 
-from voxpost.sparse.denoiser import load_model, speech_atoms
+from voxpost.sparse.denoiser import learned_atoms, load_model
 from voxpost_tools.commands import _shared as shared
 from voxpost_tools.denoising import pairs, peers, scores
 
@@ -45,7 +45,7 @@ def run(args: Namespace) -> None:
 def _methods(args: Namespace) -> dict[str, scores.Loader]:
     """Every file is checked here, before the long work."""
     models = [load_model(path) for path in args.models or [None]]
-    atoms = [speech_atoms(model) for model in models]
+    atoms = [learned_atoms(model) for model in models]
     methods: dict[str, scores.Loader] = {}
     if args.peers:
         methods |= {"noisereduce": lambda: peers.noisereduce, "RNNoise": lambda: peers.rnnoise}

@@ -1,93 +1,132 @@
-"""What the denoiser learns from: speech atoms, and scenes seen through the runtime's own code."""
+"""What the denoiser learns from: an endless run of scenes, seen through the runtime's own code."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from voxpost.base.arrays import Complexes, Floats
-from voxpost.base.timing import HOP_SAMPLES
-from voxpost.sparse.denoiser.features import PLANES, DenoiserFeatures
-from voxpost.sparse.denoiser.separation import NOISE_ATOMS, magnitudes
-from voxpost.sparse.denoiser.spectra import CELLS, HOP_FRAMES, Stft, cell_powers, pooled
-from voxpost.sparse.dictionary import unit_rows
-from voxpost_tools.denoising.mixtures import mixture, random_noise, random_speech
-from voxpost_tools.dictionaries.codes import code, descent, energies
+from voxpost.base.timing import HOP_SAMPLES, RATE
+from voxpost.sparse.denoiser import LOOKAHEAD_FRAMES
+from voxpost.sparse.denoiser.features import DenoiserFeatures
+from voxpost.sparse.denoiser.separation import Atoms
+from voxpost.sparse.denoiser.spectra import BINS, HOP_FRAMES, STEP_SAMPLES, TAPS, Stft
+from voxpost_tools.denoising.corpora import Material
+from voxpost_tools.denoising.mixtures import Mixture, mixture, opening
+from voxpost_tools.denoising.soundscapes import made_noise
 from voxpost_tools.parallel import parallel_map
 from voxpost_tools.simulation.draws import Random
-from voxpost_tools.simulation.sources import Sources
 
-SCENE_HOPS = 75
-SCENE_SAMPLES = SCENE_HOPS * HOP_SAMPLES
-SCENE_FRAMES = SCENE_HOPS * HOP_FRAMES
-SCENES_PER_TASK = 400
-SCENES_PER_NOISE = 4
-RUMBLE_CELLS, CLEAN_SHARE = 2, 3e-3
+WINDOW_FRAMES, SCENE_WINDOWS = 48, 8
+SCENE_SAMPLES = SCENE_WINDOWS * WINDOW_FRAMES * STEP_SAMPLES
+#: Scenes go through the network a few at a time, which fits a core's cache and doubles the speed.
+BATCH_SCENES, STEP_BATCHES = 6, 4
+BATCH_S = BATCH_SCENES * WINDOW_FRAMES * STEP_SAMPLES / RATE
+#: Making a scene costs nearly as much as learning from it, so each is used several times.
+SCENE_USES, POOL_SCENES = 5, 1500
+TASK_SCENES, ROUND_TASKS, TASK_NOISES = 24, 4, 10
+TASK_OPENINGS, OPENING_SAMPLES = 8, 2 * WINDOW_FRAMES * STEP_SAMPLES
+CARRIED_SHARE = 0.25
+#: Gives a sound of unit RMS a mean power of about 1 in each bin.
+SPECTRUM_SCALE = 32
 
-SPEECH_ATOMS = 512 - NOISE_ATOMS
-ATOM_SPARSITY = 5
-ATOM_BATCH = 4096
-
-
-def learn_speech_atoms(sources: Sources, scenes: int, seed: int) -> Floats:
-    """Magnitude spectra, none negative, a few of which add up to any frame of speech."""
-    rng = np.random.default_rng(seed)
-    frames = np.concatenate(parallel_map(partial(_magnitudes, sources), rng.spawn(scenes), "scene"))
-    frames = unit_rows(frames[energies(frames) > 0.01 * energies(frames).mean()])
-    atoms = frames[rng.integers(len(frames), size=SPEECH_ATOMS)]
-    for rate in np.linspace(1, 0.05, scenes // 2):
-        batch = frames[rng.integers(len(frames), size=ATOM_BATCH)]
-        codes, residuals = code(atoms, batch, ATOM_SPARSITY, positive=True)
-        slopes, curvatures = descent(codes, residuals, np.ones(ATOM_BATCH), SPEECH_ATOMS)
-        atoms = unit_rows(np.maximum(atoms + rate * slopes / (curvatures[:, None] + 0.1), 0))
-    return atoms.astype(np.float16)
+#: The network's inputs, and what its outputs are judged by.
+Window = tuple[tuple[Floats, ...], tuple[Floats, ...]]
 
 
-def simulate(sources: Sources, atoms: Floats, scenes: int, seed: int) -> list[Floats]:
-    """Scenes of (SCENE_FRAMES, CELLS, planes + 3): see `example`."""
-    starts = range(0, scenes, SCENES_PER_TASK)
-    tasks = [(seed, start, min(SCENES_PER_TASK, scenes - start)) for start in starts]
-    parts = parallel_map(partial(_simulate_some, sources, atoms), tasks, "batch")
-    return [scene for part in parts for scene in part]
+class Example(NamedTuple):
+    """Delayed as the runtime delays them. Spectra are (frames, 2, BINS), real and imaginary.
 
-
-def example(pair: Floats, atoms: Floats) -> Floats:
-    """From (clean, noisy): the features, then what the loss needs of each cell, which is the noisy
-    magnitude, the clean magnitude, and the cosine of the phase between them.
+    `least_error` is the mean power that an ideal Wiener filter would get wrong in the scene.
     """
-    truth, mixed = map(_spectra, pair)
-    powers, clean_powers, features = cell_powers(mixed), cell_powers(truth), DenoiserFeatures(atoms)
-    planes = [features.extract(hop) for hop in powers.reshape(-1, HOP_FRAMES, CELLS)]
-    sizes = np.sqrt([powers, clean_powers])
-    cosines = pooled((truth * mixed.conj()).real) / (sizes.prod(axis=0) + 1e-20)
-    targets = np.stack([*sizes * 100, cosines], axis=-1)  # scaled into float16's range
-    scene = np.concatenate([np.concatenate(planes), targets], axis=-1, dtype=np.float16)
-    _count_rumble_as_noise(split_example(scene)[1])
-    return scene
+
+    planes: Floats
+    codes: Floats
+    noisy: Floats
+    clean: Floats
+    least_error: Floats
 
 
-def _count_rumble_as_noise(targets: Floats) -> None:
-    """What a voice's own recording has below 50 Hz is noise too, unless all else is clean."""
-    noisy, clean, cosine = targets.astype(np.float32).T
-    errors = noisy**2 + clean**2 - 2 * noisy * clean * cosine
-    if errors.sum() > CLEAN_SHARE * (clean**2).sum():
-        targets[:, :RUMBLE_CELLS, 1] = 0
+def example(mixed: Mixture, atoms: Atoms) -> Example:
+    clean, noisy = spectra_of(mixed.clean), spectra_of(mixed.noisy)
+    hops = map(DenoiserFeatures(atoms).extract, noisy.reshape(-1, HOP_FRAMES, BINS))
+    planes, codes = (np.concatenate(parts, dtype=np.float16) for parts in zip(*hops, strict=True))
+    # A frame that spans a jump in level counts as loud.
+    scales = SPECTRUM_SCALE / ndimage.maximum_filter1d(mixed.level[::STEP_SAMPLES], 7)[:, None]
+    clean, noisy = clean * scales, noisy * scales
+    speech, noise = np.abs(clean) ** 2, np.abs(noisy - clean) ** 2
+    return Example(
+        _delayed(planes, LOOKAHEAD_FRAMES),
+        codes,
+        _delayed(_as_pairs(noisy), LOOKAHEAD_FRAMES + 1),
+        _delayed(_as_pairs(clean), LOOKAHEAD_FRAMES),
+        np.mean(speech * noise / (speech + noise + 1e-12)),
+    )
 
 
-def split_example(scenes: Floats) -> tuple[Floats, Floats]:
-    return scenes[..., : len(PLANES)], scenes[..., len(PLANES) :]
+def examples(material: Material, atoms: Atoms, rng: Random) -> list[Example]:
+    bank = [made_noise(rng, material, SCENE_SAMPLES * 5 // 4) for _ in range(TASK_NOISES)]
+    mixed = [mixture(rng, material, bank, SCENE_SAMPLES) for _ in range(TASK_SCENES)]
+    mixed += [opening(rng, material, bank, OPENING_SAMPLES) for _ in range(TASK_OPENINGS)]
+    return [example(each, atoms) for each in mixed]
 
 
-def _spectra(samples: Floats) -> Complexes:
-    return np.concatenate(list(map(Stft().analyse, samples.reshape(SCENE_HOPS, HOP_SAMPLES))))
+def endless_scenes(material: Material, atoms: Atoms, rng: Random) -> Iterator[Example]:
+    pool: list[Example] = []
+    for rounds in count(1):
+        tasks = rng.spawn(min(rounds, ROUND_TASKS))
+        made = parallel_map(partial(examples, material, atoms), tasks, "batch")
+        fresh = [scene for scenes in made for scene in scenes]
+        pool = (pool + fresh)[-POOL_SCENES:]
+        again = [pool[k] for k in rng.integers(len(pool), size=(SCENE_USES - 1) * len(fresh))]
+        turn = fresh + again
+        yield from (turn[k] for k in rng.permutation(len(turn)))
 
 
-def _magnitudes(sources: Sources, rng: Random) -> Floats:
-    return magnitudes(cell_powers(_spectra(random_speech(rng, sources, SCENE_SAMPLES))))
+def batches(scenes: Iterator[Example], rng: Random) -> Iterator[Window]:
+    """A window of each of BATCH_SCENES scenes. The batch that comes
+    STEP_BATCHES later has their next window, and goes on from the network's states.
+    """
+    lanes = [_windows(scenes, rng, k % SCENE_WINDOWS) for k in range(STEP_BATCHES * BATCH_SCENES)]
+    while True:
+        for first in range(0, len(lanes), BATCH_SCENES):
+            inputs, truths = zip(*map(next, lanes[first : first + BATCH_SCENES]), strict=True)
+            yield _stacked(inputs), _stacked(truths)
 
 
-def _simulate_some(sources: Sources, atoms: Floats, task: Sequence[int]) -> list[Floats]:
-    rng, scenes = np.random.default_rng(task), task[-1]
-    kinds = scenes // SCENES_PER_NOISE + 1
-    noises = [random_noise(rng, sources, SCENE_SAMPLES * 5 // 4) for _ in range(kinds)]
-    return [example(mixture(rng, sources, noises, SCENE_SAMPLES), atoms) for _ in range(scenes)]
+def window(scene: Example, start: int, *, carried: bool) -> Window:
+    stop, flag = start + WINDOW_FRAMES, np.array([carried], np.float32)
+    return (
+        (scene.planes[start : stop + LOOKAHEAD_FRAMES], scene.codes[start:stop], flag),
+        (scene.noisy[start : stop + TAPS - 1], scene.clean[start:stop], scene.least_error),
+    )
+
+
+def spectra_of(samples: Floats) -> Complexes:
+    hops = np.asarray(samples, np.float32).reshape(-1, HOP_SAMPLES)
+    return np.concatenate(list(map(Stft().analyse, hops)))
+
+
+def _windows(scenes: Iterator[Example], rng: Random, skipped: int) -> Iterator[Window]:
+    """Some scenes start from the states that the last one ended in. So the network meets the
+    states of a long recording, and learns to recover when the room or the talker changes.
+    """
+    for scene in scenes:
+        for start in range(skipped * WINDOW_FRAMES, len(scene.codes), WINDOW_FRAMES):
+            yield window(scene, start, carried=start > 0 or rng.random() < CARRIED_SHARE)
+        skipped = 0
+
+
+def _stacked(rows: Sequence[tuple[Floats, ...]]) -> tuple[Floats, ...]:
+    return tuple(np.stack(part) for part in zip(*rows, strict=True))
+
+
+def _as_pairs(spectra: Complexes) -> Floats:
+    return np.stack([spectra.real, spectra.imag], axis=1).astype(np.float16)
+
+
+def _delayed(frames: Floats, delay: int) -> Floats:
+    return np.concatenate([np.zeros_like(frames[:delay]), frames])

@@ -12,12 +12,13 @@ from voxpost.base.arrays import Floats
 from voxpost.base.errors import VoxpostError
 from voxpost.base.timing import RATE
 from voxpost_tools.corpus import Recording, recordings
+from voxpost_tools.denoising.soundscapes import babble
 from voxpost_tools.simulation import held_out
 from voxpost_tools.simulation.draws import Random, choose
-from voxpost_tools.simulation.editing import excerpt, looped_excerpt
+from voxpost_tools.simulation.editing import excerpt
+from voxpost_tools.simulation.folders import audio_files, esc50_class
 from voxpost_tools.simulation.levels import amplitude, unit_rms
 from voxpost_tools.simulation.noises import fan
-from voxpost_tools.simulation.scenes import with_echo
 from voxpost_tools.simulation.sources import Sources, load, load_voice
 
 #: Gives (clean, noisy) when it is called, so that a large set need not fit in memory.
@@ -30,8 +31,6 @@ CLIP_SAMPLES, LEAD_SAMPLES, CLIP_RMS = 5 * RATE, RATE // 4, 0.03
 HOARSEST_SPEAKERS = 20
 LEAST_SAMPLES = RATE // 2
 MOST_EXCESS_SAMPLES = RATE // 20
-AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".opus", ".mp3")
-ESC50_NAME = re.compile(r"(\d-\d+-[A-Z])-(\d\d?)")
 DNS_NUMBER = re.compile(r"fileid_\d+$")
 
 
@@ -59,7 +58,7 @@ def held_out_pairs(data: Path, folders: Sequence[Path] = ()) -> list[Pair]:
     rng, sources = np.random.default_rng(0), Sources(data, held_out=True)
     talks = _talks([row for row in sources.speech() if row.speaker in held_out.CHOOSING_SPEAKERS])
     kinds = [[load(sources.noises()[kind])] for kind in CHOOSING_NOISES]
-    kinds += [[_babble(rng, 2 * talks, 10 * RATE)], [fan(rng, 10 * RATE)]]
+    kinds += [[babble(rng, 2 * talks, 10 * RATE)], [fan(rng, 10 * RATE)]]
     kinds += [list(map(load, paths)) for paths in _classes(folders, held_out.CHOOSING_CLASSES)]
     return [
         _mixed(rng, talks[(kind + turn) % len(talks)], choose(rng, noises), snr_db)
@@ -90,23 +89,6 @@ def hoarse_recordings(data: Path) -> dict[str, list[Path]]:
         name: [row.path for row in rows if row.columns["task"] == task][:HOARSEST_SPEAKERS]
         for name, task in (("sentences", "speech"), ("held /a/", "a"))
     }
-
-
-def audio_files(folder: Path) -> list[Path]:
-    """At any depth, but for hidden ones."""
-    found = [
-        path
-        for path in sorted(folder.rglob("[!.]*"))
-        if path.suffix.lower() in AUDIO_SUFFIXES and path.is_file()
-    ]
-    if not found:
-        raise VoxpostError(f"{folder}: is not a folder with audio files in it")
-    return found
-
-
-def esc50_class(path: Path) -> int | None:
-    named = ESC50_NAME.fullmatch(path.stem)
-    return int(named[2]) if named else None
 
 
 def _side(folder: Path, side: str) -> Path:
@@ -149,11 +131,6 @@ def _classes(folders: Sequence[Path], numbers: Collection[int]) -> list[list[Pat
     paths = [path for folder in folders for path in audio_files(folder)]
     classes = ([path for path in paths if esc50_class(path) == number] for number in numbers)
     return [clips for clips in classes if clips]
-
-
-def _babble(rng: Random, talks: Sequence[Floats], samples: int) -> Floats:
-    voices = [rng.lognormal(0, 0.3) * looped_excerpt(rng, talk, samples) for talk in talks]
-    return unit_rms(with_echo(rng, np.sum(voices, axis=0), (-12, 0)))
 
 
 def _mixed(rng: Random, talk: Floats, noise: Floats, snr_db: float) -> Pair:

@@ -18,7 +18,7 @@ from voxpost.base.timing import RATE
 from voxpost.kernels.background import BackgroundTracker
 from voxpost.sparse.codec.decoder import Decoder
 from voxpost.sparse.codec.encoder import Encoder, Target
-from voxpost.sparse.denoiser.separation import Separator, magnitudes
+from voxpost.sparse.denoiser.separation import Atoms, Separator, magnitudes
 from voxpost.sparse.denoiser.spectra import CELLS, Stft, cell_powers
 
 RNNOISE_DELAY_FRAMES = 2
@@ -86,13 +86,13 @@ def background_alone(samples: Floats) -> Floats:
     return _filtered(samples, lambda powers: 1 - tracker.track(powers) / powers)
 
 
-def sparse_codes_alone(speech_atoms: Floats, samples: Floats) -> Floats:
-    tracker, separator = BackgroundTracker(CELLS), Separator(speech_atoms)
+def sparse_codes_alone(atoms: Atoms, samples: Floats) -> Floats:
+    tracker, separator = BackgroundTracker(CELLS), Separator(atoms)
 
     def gains(powers: Floats) -> Floats:
         noisy, steady = magnitudes(powers), magnitudes(tracker.track(powers))
-        speech, _ = separator.split(noisy, steady[-1])
-        return np.asarray(1 / (1 + (steady / (speech + 1e-3 * steady)) ** 4))
+        speech, noise, _ = separator.split(noisy, steady[-1])
+        return np.asarray(1 / (1 + (np.maximum(steady, noise) / (speech + 1e-3 * steady)) ** 4))
 
     return _filtered(samples, gains)
 

@@ -1,4 +1,4 @@
-"""The streaming denoiser: STFT, sparse-coding features, a network's mask, and inverse STFT."""
+"""The streaming denoiser: STFT, sparse-coding features, a network's filters, and inverse STFT."""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -13,22 +13,33 @@ from voxpost.base.errors import VoxpostError
 from voxpost.base.resources import data_path
 from voxpost.base.timing import RATE
 from voxpost.inference.model import Model
-from voxpost.sparse.denoiser.features import PLANES, DenoiserFeatures
-from voxpost.sparse.denoiser.spectra import CELLS, Stft, cell_powers
+from voxpost.sparse.denoiser.features import FEATURES_VERSION, PLANES, DenoiserFeatures
+from voxpost.sparse.denoiser.separation import Atoms
+from voxpost.sparse.denoiser.spectra import CELLS, Stft, deep_filtered
 
 KIND = "denoiser"
 SHIPPED_NAME = "denoiser.tflite"
-ATOMS_NAME = "speech_atoms.npy"
+ATOMS_NAME = "atoms.npz"
 LOOKAHEAD_FRAMES = 2
-LEAST_GAIN = 0.05  # a trace of the room sounds better than holes in the spectrum
+LEAST_GAIN = 0.01  # a trace of the room sounds better than holes in the spectrum
+
+_KEPT_FRAMES = LOOKAHEAD_FRAMES + 1  # the deep filter also reaches one frame back
 
 
 def load_model(path: Path | None = None) -> Model:
     return Model(path or data_path("models", SHIPPED_NAME), KIND)
 
 
-def speech_atoms(model: Model) -> Floats:
-    return np.asarray(np.load(io.BytesIO(model.attachment(ATOMS_NAME))), np.float32)
+def learned_atoms(model: Model) -> Atoms:
+    """Also refuses a network that was trained on other features."""
+    if (version := model.metadata.get("features", 1)) != FEATURES_VERSION:
+        step = "upgrade Voxpost, or " if version > FEATURES_VERSION else ""
+        raise VoxpostError(
+            f"{model.path}: is a denoiser for version {version} of the features, and this Voxpost "
+            f"has version {FEATURES_VERSION}; {step}retrain it with `voxpost-tools train denoiser`"
+        )
+    with np.load(io.BytesIO(model.attachment(ATOMS_NAME))) as stored:
+        return Atoms(stored["speech"], stored["noise"])
 
 
 class Denoiser:
@@ -43,7 +54,7 @@ class Denoiser:
             raise VoxpostError(f"the rate of {rate} Hz is outside {MIN_RATE} to {MAX_RATE} Hz")
         self._rate = rate
         self._model = model or load_model()
-        self._atoms = speech_atoms(self._model)
+        self._atoms = learned_atoms(self._model)
         self._start()
 
     def _start(self) -> None:
@@ -51,9 +62,9 @@ class Denoiser:
         self._pending: Floats = np.zeros(0, np.float32)
         self._early_samples, self._samples_due = (1 + LOOKAHEAD_FRAMES) * self._stft.step, 0
         self._begun, self._muted, self._last_sample = False, False, 0.0
-        self._waiting: Complexes = np.zeros((LOOKAHEAD_FRAMES, self._stft.step + 1), np.complex64)
+        self._spectra: Complexes = np.zeros((_KEPT_FRAMES, self._stft.step + 1), np.complex64)
         self._planes: Floats = np.zeros((LOOKAHEAD_FRAMES, CELLS, len(PLANES)), np.float32)
-        shapes = self._model.network.input_shapes[1:]
+        shapes = self._model.network.input_shapes[2:]
         self._states: list[Floats] = [np.zeros(shape, np.float32) for shape in shapes]
 
     def process(self, samples: Floats) -> Floats:
@@ -95,13 +106,14 @@ class Denoiser:
             # The first silent hop emptied the look-ahead. More would erase the noise estimate.
             return hop
         spectra = self._stft.analyse(hop)
-        planes = self._features.extract(cell_powers(spectra))
+        planes, codes = self._features.extract(spectra)
         self._planes = np.concatenate([self._planes[-LOOKAHEAD_FRAMES:], planes])
-        gains, *self._states = self._model(self._planes[None], *self._states)
-        spectra = np.concatenate([self._waiting, spectra])
-        self._waiting = spectra[-LOOKAHEAD_FRAMES:]
-        softened = LEAST_GAIN + (1 - LEAST_GAIN) * gains[0]
-        return self._stft.synthesise(spectra[:-LOOKAHEAD_FRAMES], softened)
+        gains, taps, *self._states = self._model(
+            self._planes[:, None], codes[:, None], *self._states
+        )
+        self._spectra = np.concatenate([self._spectra[-_KEPT_FRAMES:], spectra])
+        filtered = deep_filtered(self._spectra[: len(spectra) + 2], taps[:, 0])
+        return self._stft.synthesise(filtered, LEAST_GAIN + (1 - LEAST_GAIN) * gains[:, 0])
 
 
 def denoise(samples: Floats, rate: int = RATE, model: Model | None = None) -> Floats:
