@@ -17,6 +17,9 @@ from voxpost_tools.simulation.sources import Sources
 from voxpost_tools.voice.conditions import Surroundings
 from voxpost_tools.voice.dataset import load_voices
 from voxpost_tools.voice.examples import make_examples
+from voxpost_tools.voice.held_sounds import Material
+
+NO_MATERIAL = Material((), (), (), (), Surroundings())
 
 JOBS = [
     module.name
@@ -29,7 +32,7 @@ def training_examples(data):
     sources = Sources(data)
     return [
         *vad_examples(sources, 13).values(),
-        *make_examples(load_voices(data / "voice/svd")[:2], Surroundings(), shipped_path(), None),
+        *make_examples(load_voices(data / "voice/svd")[:2], NO_MATERIAL, shipped_path(), None),
         gather([row.path for row in sources.speech()], 64, speeds=2, seed=0),
     ]
 
