@@ -1,14 +1,16 @@
 """The beam on the control socket, and whose speech it leaves out."""
 
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from tests.support.service import ANY_CLOCK, next_event
+from tests.support.service import ANY_CLOCK
 from tests.support.sounds import VOICE_RMS, quiet, talk
 from voxpost.base.timing import RATE
 from voxpost.service.client import open_service
+from voxpost.service.hub import Subscriber
 from voxpost.service.wire import TOPICS
 
 pytestmark = pytest.mark.native
@@ -50,9 +52,27 @@ def test_the_manual_names_every_key_of_each_topic(microphone, settings_file):
     page = (Path(__file__).parents[2] / "docs/reference/streams.md").read_text()
     with open_service() as client, client.subscribe(*TOPICS) as messages:
         names = {*TOPICS, *client.request("session", action="start")}
-        for kind in ("direction", "beam", "audio", "snapshot", "session"):
-            names |= {kind, *next_event(messages, kind)}
+        unseen = {"direction", "beam", "audio", "snapshot", "session"}
+        deadline = time.monotonic() + 60
+        while unseen and time.monotonic() < deadline:
+            if (message := messages.poll()) and message["event"] in unseen:
+                unseen.remove(message["event"])
+                names |= {message["event"], *message}
+    assert not unseen
     assert {name for name in names if f"`{name}`" not in page} == set()
+
+
+def test_audio_does_not_crowd_out_snapshots():
+    subscriber = Subscriber(TOPICS)
+    for _ in range(2):
+        for line in (b"audio", b"snapshot 1", b"audio", b"snapshot 2"):
+            subscriber.offer(line, skippable=line != b"audio")
+        assert [subscriber.next_line(0) for _ in range(4)] == [
+            b"audio",
+            b"snapshot 1",
+            b"audio",
+            b"",
+        ]
 
 
 def test_it_is_silent_through_a_session_and_until_the_subject_pauses(microphone, settings_file):

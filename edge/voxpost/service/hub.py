@@ -14,13 +14,16 @@ class Subscriber:
         self.topics = topics
         self._lines: deque[bytes] = deque()
         self._backlog_bytes = 0
+        self._waiting_skippable: bytes | None = None
         self._end: str | None = None
         self._changed = threading.Condition()
 
     def offer(self, line: bytes, *, skippable: bool) -> None:
         with self._changed:
-            if self._end or (skippable and self._lines):
+            if self._end or (skippable and self._waiting_skippable):
                 return
+            if skippable:
+                self._waiting_skippable = line
             self._backlog_bytes += len(line)
             self._lines.append(line)
             if self._backlog_bytes > MAX_BACKLOG_BYTES:
@@ -38,8 +41,10 @@ class Subscriber:
         with self._changed:
             self._changed.wait_for(lambda: self._lines or self._end, timeout_s)
             if self._lines:
-                self._backlog_bytes -= len(self._lines[0])
-                return self._lines.popleft()
+                self._backlog_bytes -= len(line := self._lines.popleft())
+                if line is self._waiting_skippable:
+                    self._waiting_skippable = None
+                return line
             if self._end:
                 raise VoxpostError(self._end)
             return b""
@@ -66,7 +71,7 @@ class Hub:
         return any(topic in subscriber.topics for subscriber in self._subscribers)
 
     def publish(self, topic: str, message: Message) -> None:
-        """A subscriber who is behind misses snapshots, since the next one says the same."""
+        """A subscriber with a snapshot still unread misses the next, which says much the same."""
         if subscribers := [s for s in self._subscribers if topic in s.topics]:
             line = encode(message)
             for subscriber in subscribers:
