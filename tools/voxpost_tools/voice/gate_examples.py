@@ -14,6 +14,7 @@ from voxpost.voice import vowel_gate
 from voxpost.voice.analysis import MARGIN_SAMPLES, core
 from voxpost.voice.perturbation import track_pitch_periods
 from voxpost.voice.voice_band import voice_band
+from voxpost_tools.direction.examples import Table, joined
 from voxpost_tools.parallel import parallel_map
 from voxpost_tools.simulation import scenes, voices
 from voxpost_tools.simulation.codecs import through_random_codec
@@ -59,22 +60,18 @@ class _Held(NamedTuple):
     group: int = NOBODY
 
 
-def make_examples(material: Material, count: int) -> dict[str, Array]:
+def make_examples(material: Material, count: int) -> Table:
     """The columns are `pieces`, their `labels` and `weights` as `vowel_gate.Odds`, and `groups`."""
     batches = parallel_map(partial(_batch, material), range(-(-count // BATCH)), "batch")
-    return _joined(batches)
+    return joined(batches)
 
 
-def _batch(material: Material, seed: int) -> dict[str, Array]:
+def _batch(material: Material, seed: int) -> Table:
     rng = np.random.default_rng(seed)
-    return _joined([_example(rng, material) for _ in range(BATCH)])
+    return joined([_example(rng, material) for _ in range(BATCH)])
 
 
-def _joined(tables: list[dict[str, Array]]) -> dict[str, Array]:
-    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
-
-
-def _example(rng: Random, material: Material) -> dict[str, Array]:
+def _example(rng: Random, material: Material) -> Table:
     held = _held(rng, material)
     is_short = rng.random() < SHORT_SHARE
     samples = int(rng.uniform(SHORTEST_SAMPLES, 0.7 * RATE)) if is_short else LONGEST_SAMPLES
